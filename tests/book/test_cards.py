@@ -109,6 +109,19 @@ def test_lemmas_of_one_name_have_different_addresses():
     assert title(other) == "A square"
 
 
+def test_a_docstring_gives_a_lemma_its_title():
+    def proof(p):
+        """A square is not negative.
+
+        It holds at
+        every u.
+        """
+
+    plain, titled = lemma([], u**2 >= 0)(proof), lemma([], u**2 >= 0, "Squares")(proof)
+    assert (title(plain), plain.gloss) == ("A square is not negative", "It holds at every u.")
+    assert (title(titled), titled.gloss) == ("Squares", "A square is not negative. It holds at every u.")
+
+
 def test_symbols_have_meanings():
     assert "$C_{Y}(p)$: the point nearest to $p$ between" in words("fw.thm-6.1")
     assert r"$v_{\mathrm{tail}}$: the last long-term reward" in words("sb.lemma-3.2")

@@ -299,7 +299,7 @@ def _implication(given: Sequence[Term], then: Term) -> Iterator[str]:
 def lemma_card(lemma: Lemma, address: Address) -> str:
     """It has no verdict: it is checked as part of each proof that cites it."""
     steps, statement = proof_lines(lemma.argument), lemma.statement
-    blocks = [f"<p>{prose(gloss, address)}</p>" for gloss in [lemma.proof.__doc__] if gloss]
+    blocks = [f"<p>{prose(lemma.gloss, address)}</p>"] if lemma.gloss else []
     symbols = symbol_lines(statement.free, [statement, *_formulas(steps)], (), {})
     blocks += [
         *_implication(lemma.given, lemma.then),

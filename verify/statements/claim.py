@@ -335,7 +335,8 @@ class Lemma:
     given: Sequence[Term]
     then: Term
     proof: Script
-    title: str = ""  # where the id does not read as words
+    title: str = ""
+    gloss: str = ""  # opens its card
 
     @cached_property
     def statement(self) -> Term:
@@ -357,6 +358,13 @@ class Lemma:
 def lemma(
     given: Term | Sequence[Term], then: Term | Sequence[Term], title: str = ""
 ) -> Callable[[Script], Lemma]:
-    """Decorate a proof script to make a lemma with the script's name."""
+    """Make a lemma with a proof script's name. Without `title`, the docstring's first line is the title."""
     conclusion = then if isinstance(then, Term) else all_of(*then)
-    return lambda script: Lemma(script.__name__.replace("_", " "), _listed(given), conclusion, script, title)
+
+    def of_script(script: Script) -> Lemma:
+        words = "\n".join(filter(None, [title, script.__doc__]))
+        first, _, rest = words.strip().partition("\n")
+        name = script.__name__.replace("_", " ")
+        return Lemma(name, _listed(given), conclusion, script, first.rstrip("."), " ".join(rest.split()))
+
+    return of_script
