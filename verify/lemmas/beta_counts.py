@@ -44,11 +44,13 @@ def sifts(p: Proof) -> Fact:
 
 @lemma([possible, m >= 0, m <= N, *coordinate], [b[m] @ unit(j) >= 0, b[m] @ unit(j) <= count[m] @ unit(j)])
 def counts_are_ordered(p: Proof) -> Fact:
+    """An axis has no more ones than examples."""
     return p.induct(t, 0, m, substitute(counts_are_ordered.then, {m: t}), lambda: p.use(hits)[0])
 
 
 @lemma([*trial, m >= 0, m <= N], [b[m] @ x[t] >= 0, b[m] @ x[t] <= count[m] @ x[t]])
 def counts_of_an_instance(p: Proof) -> Fact:
+    """An instance's axis has no more ones than examples."""
     chosen, is_unit = drawn_index(p)
     return p.use(counts_are_ordered, j=chosen).rewrite(is_unit.flipped)
 
@@ -63,11 +65,13 @@ _moved = at_counts(F, t - 1, y[t], 1) - at_counts(F, t - 1)
 
 @lemma([*trial, *coordinate], at_counts(F, t) == at_counts(F, t - 1) + hit * _moved)
 def counts_move(p: Proof) -> Fact:
+    """An example changes the counts of its own axis only."""
     return p.use(hits)[0]
 
 
 @inductive_lemma([agree(m, t), t >= 0, t <= m], [b[t] == _other_b, count[t] == _other_count], s, 0, t)
 def counts_agree(p: Proof, _: Fact) -> Facts:
+    """Examples that agree have the same counts."""
     return p.at(s)
 
 
@@ -76,6 +80,7 @@ def counts_agree(p: Proof, _: Fact) -> Facts:
     [B(q)(q2) > 0, B(q + 1)(q2) == q / (q + q2) * B(q)(q2), B(q)(q2 + 1) == q2 / (q + q2) * B(q)(q2)],
 )
 def beta_function(p: Proof) -> list[Fact]:
+    """The recurrences of the beta function."""
     facts = [p.given(gamma_function.follows[0])(each).since() for each in (q, q2, q + q2, q + q2 + 1)]
     p.note([fact[0] for fact in facts])
     return [p.sign(B(q)(q2)), facts[0][1], facts[1][1], facts[2][1].map(lambda z: 1 / z)]
@@ -86,6 +91,7 @@ _then_one = moment(b[t - 1] + x[t])(count[t - 1] - b[t - 1])
 
 @lemma([alpha > 0, *gamma_function.follows, *trial, y[t] == 1], evidence(t) == bayes * evidence(t - 1))
 def bayes_rule(p: Proof) -> Facts:
+    """A one multiplies the evidence by the Bayes prediction."""
     chosen, is_unit = drawn_index(p)
     after, before = (each.args[0] for each in (_then_one, evidence(t - 1)))
     after, before = (function(m, product_of(i, 1, m, each.args[1](i))) for each in (after, before))
@@ -118,7 +124,7 @@ def _fitted(last: Term) -> Term:
 
 @lemma([possible, T >= 0, examples_exist], _best <= _fitted(T))
 def any_function_is_linear(p: Proof) -> Facts:
-    """On unit vectors, and their multiples, a weight vector can take any values H."""
+    """On multiples of unit vectors, weights fit as well as any function of the axis."""
     weights, instance = function(m, sum_of(j, 1, m, H(unit(j)) * unit(j))), x[example[k]]
 
     def fits() -> Fact:
@@ -141,7 +147,7 @@ def discounted_loss(last: Term) -> Term:
     sum_of(t, 1, m, (y[t] - posterior(m)(x[t])) ** 2) <= discounted_loss(m),
 )
 def hindsight_gains(p: Proof) -> Facts:
-    """The loss of the last posterior mean, by the identity that ridge regression obeys in each coordinate."""
+    """The last posterior mean loses at most the Bayes predictor's discounted loss."""
     final = posterior(m)
 
     def distance(u: Term, one: Term, seen: Term) -> Term:

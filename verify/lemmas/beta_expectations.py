@@ -15,6 +15,7 @@ _foreseen = G(b[t - 1])(count[t - 1])(x[t])(g_value)
 
 @lemma([*trial, known(g, t, t - 1)], E(_foreseen * (y[t] - bayes)) == 0)
 def outcome_is_fair(p: Proof) -> Fact:
+    """The Bayes error is uncorrelated with any function of the past."""
     same = p.for_any(x, y, x2, y2, given=agree(t, t - 1))(lambda: p.use(counts_agree, m=t, t=t - 1))
     return p.use(posterior_mean, g=E.of(_foreseen), because=same)
 
@@ -24,6 +25,7 @@ _past = G2(b[t - 1])(count[t - 1])
 
 @lemma([*trial, *coordinate], E(_past * hit) == E(_past) / n)
 def instance_is_uniform(p: Proof) -> Fact:
+    """The next axis is uniform, whatever the counts."""
     same = p.for_any(x, y, x2, y2, given=agree(t - 1, t - 1))(lambda: p.use(counts_agree, m=t - 1, t=t - 1))
     return p.given(instance_law)(E.of(_past), t).since(same)(j)
 
@@ -50,6 +52,7 @@ def _expected_move(f: Term) -> Term:
 
 @lemma([*trial, *coordinate], E(at_counts(F, t)) == E(at_counts(F, t - 1)) + E(_now(_expected_move(F))) / n)
 def counts_form_an_urn(p: Proof) -> Facts:
+    """The counts of an axis move like an urn."""
     move, after = _expected_move(F), function(q, at_counts(F, t - 1, q, 1))
     swing = instance @ unit(j) * (F(u @ unit(j) + 1)(v @ unit(j) + 1) - F(u @ unit(j))(v @ unit(j) + 1))
     parts = E(at_counts(F, t - 1)) + E(_now(move) * hit) + E(_now(swing) * (y[t] - bayes))
@@ -77,6 +80,8 @@ def _as_for_S(weight: Term, last: Term) -> Term:
 
 @lemma([*LAWS, *coordinate, m >= 0, m <= N], _as_for_S(h, m))
 def spread_is_a_martingale(p: Proof) -> Fact:
+    """The posterior mean of θ(1 − θ) averages to the prior's, at any count."""
+
     def step(before: Fact) -> Fact:
         averaged = function(q, h2(q) + (h2(q + 1) - h2(q)) / n)
         urn = p.use(counts_form_an_urn, F=_weighted(h2))
@@ -96,6 +101,7 @@ def spread_is_a_martingale(p: Proof) -> Fact:
 
 @lemma(trial, E(_spread(ones[t], K[t]) * h(K[t])) == (sigma * variance + nu) * E(h(S[t - 1])))
 def spread_at_a_trial(p: Proof) -> Facts:
+    """The expected spread on the instance's axis, in terms of the first axis's count."""
     at_unit = function(instance, _weighted(h)(u @ instance)(v @ instance))
     total = sum_of(j, 1, n, hit * _now(at_unit(unit(j))))
     split = E.pointwise(p, E(_now(at_unit(instance))) == E(total))(lambda: p.use(sifts, H=_now(at_unit)))
@@ -114,6 +120,7 @@ _error = (y[t] - bayes) ** 2 * h(K[t])
 
 @lemma(trial, E(_error) == variance * E((1 + 1 / (S[t - 1] + 2 * alpha)) * h(S[t - 1])))
 def bayes_error(p: Proof) -> Facts:
+    """The expected squared error of the Bayes predictor."""
     spread = p.use(spread_at_a_trial, sigma=1, nu=0, h=function(q, (1 + 1 / (q + 2 * alpha)) * h(q)))
     slope = (1 - 2 * (u @ instance + alpha) / (v @ instance + 2 * alpha)) * h(v @ instance)
     split = E.pointwise(p, E(_error) == spread.left + E(_now(slope) * (y[t] - bayes)))
@@ -122,6 +129,7 @@ def bayes_error(p: Proof) -> Facts:
 
 @lemma([*trial, known(g, t, t - 1)], sigma**2 * E((y[t] - bayes) ** 2) <= E((sigma * y[t] - g_value) ** 2))
 def bayes_is_best(p: Proof) -> list[Fact]:
+    """No prediction from the past beats the Bayes predictor on average."""
     away = sigma * (u @ instance + alpha) / (v @ instance + 2 * alpha) - q
     fair = p.use(outcome_is_fair, G=_of_counts(function(instance, function(q, away))))
     goal = sigma**2 * E((y[t] - bayes) ** 2) + 2 * sigma * fair.left <= E((sigma * y[t] - g_value) ** 2)

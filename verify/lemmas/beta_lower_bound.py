@@ -15,6 +15,7 @@ C = n * ln(1 + 2 * alpha * n)
 
 @lemma([*LAWS, m >= 0, m <= N], variance * inverse_counts(m) <= sum_of(t, 1, m, gap(m)(t)))
 def total_gap(p: Proof) -> Facts:
+    """Hindsight gains a multiple of the inverse counts over the Bayes predictor."""
     hindsight = sum_of(t, 1, m, (y[t] - posterior(m)(x[t])) ** 2)
     gains = E.pointwise(p, E(hindsight) <= E(discounted_loss(m)), why="ridge regression's identity")
     sums = E.of_sum(p, hindsight), E.of_sum(p, discounted_loss(m))
@@ -35,6 +36,7 @@ def total_gap(p: Proof) -> Facts:
     [*LAWS, m >= 0, m <= N], E(S[m]) == m / n, t, 0, m, lambda p: E.pointwise(p, E(S[0]) == 0)(list)
 )
 def mean_count(p: Proof, _: Fact) -> Facts:
+    """An axis comes up m/n times in m examples, on average."""
     uniform = p.use(instance_is_uniform, j=1, G2=function(u, function(v, 1)))
     return [uniform, E.pointwise(p, E(S[t]) == E(S[t - 1]) + uniform.left)(list)]
 
@@ -58,6 +60,7 @@ def jensen(p: Proof, _: Fact) -> Fact:
     [epsilon > 0, alpha >= n / (2 * epsilon), m >= 1], [alpha > 0, (n - epsilon) * ln(m) - C <= harmonic(m)]
 )
 def harmonic_is_logarithmic(p: Proof) -> Facts:
+    """For a strong prior, the harmonic sum is at least (n − ε) ln m − C."""
     p.note(p.have(alpha > 0))
     start, kappa = 2 * alpha * n, 4 * variance * n
     holds = n * (ln(k + start) - ln(start)) <= sum_of(t, 1, k, n / (t - 1 + start))
@@ -123,7 +126,7 @@ _relative_loss = relative_loss_on(x, _told, function(t, L[t](x)(_told)))
 
 @lemma([*LAWS, is_a_learner, T >= 0, T <= N], sigma**2 * variance * inverse_counts(T) <= E(_relative_loss))
 def bound_for_regression(p: Proof) -> Facts:
-    """The outcomes are sigma * y + nu."""
+    """Any learner's expected relative loss on the outcomes σy + ν, from below."""
     learns = p.given(is_a_learner)(x, _told, x2, substitute(_told, {y: y2}), s)
     unseen = p.for_all(s, 1, T)(lambda: p.for_any(x, y, x2, y2, given=agree(s, s - 1))(learns.since))
     guesses, fitted = function(t, E.of(L[t](x)(_told))), function(u, sigma * posterior(T)(u) + nu)

@@ -17,6 +17,7 @@ def _on(outcomes: Term, last: Term) -> Term:
 
 @lemma([m >= 1, for_all(k, 1, m - 1, y3[k] == y2[k])], _on(y3, m) == cases(y[m] == y3[m], _on(y2, m - 1), 0))
 def one_more_outcome(p: Proof) -> Facts:
+    """Matching m outcomes is matching m − 1 and then the last."""
     longer, shorter = same_outcomes(y3, m), same_outcomes(y2, m - 1)
     more = p.assuming(shorter & (y[m] == y3[m]))(lambda: p.have(longer))
     return [p.assuming(longer)(lambda: [p.given(longer)(m), p.have(shorter)]), more]
@@ -24,6 +25,7 @@ def one_more_outcome(p: Proof) -> Facts:
 
 @lemma([*_trial, _ends_in_one], E(_on(y2, t - 1) * _error) == 0)
 def fair_after_these_outcomes(p: Proof) -> list[Fact]:
+    """The Bayes error has mean zero after any given outcomes."""
     weight, chance = g(x)(y2), substitute(bayes, {y: y2})
     then_one = p.given(mixture_law)(function(x, weight), y2).since()(t)
     so_far = p.given(mixture_law)(function(x, weight * chance), y2).since()(t - 1)
@@ -42,7 +44,7 @@ def fair_after_these_outcomes(p: Proof) -> list[Fact]:
     return [by_outcomes, then_one, so_far, by_the_prior]
 
 
-@lemma(_trial, E(_error) == 0)
+@lemma(_trial, E(_error) == 0, title="The Bayes predictor is the mean of the outcome, given the past")
 def posterior_mean(p: Proof) -> Facts:
     def fair_after(last: Term) -> Term:
         return for_any(y2, implies(_ends_in_one, E(_on(y2, last) * _error) == 0))

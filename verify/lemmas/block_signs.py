@@ -18,13 +18,14 @@ def is_sign(quantity: Term) -> Term:
     return (quantity == 1) | (quantity == -1)
 
 
-@lemma(m >= 0, is_sign(power(-1, m)))
+@lemma(m >= 0, is_sign(power(-1, m)), title="A power of −1 is 1 or −1")
 def power_is_a_sign(p: Proof) -> Fact:
     return p.induct(j, 0, m, is_sign(power(-1, j)))
 
 
 @lemma(t >= 0, [block[t] >= 0, block[t] ** 2 <= t, t + 1 <= (block[t] + 1) ** 2, is_sign(sigma[t])])
 def block_of_a_step(p: Proof) -> Facts:
+    """A step lies between two consecutive squares."""
     p.note(p.have(block[t] >= 0))
     return [p.have((block[t] ** 2 <= t) & (t < (block[t] + 1) ** 2)), p.use(power_is_a_sign, m=block[t])]
 
@@ -33,7 +34,7 @@ _stays = (block[t + 1] == block[t]) & (sigma[t + 1] == sigma[t])
 _flips = (block[t + 1] == block[t] + 1) & (sigma[t + 1] == -sigma[t]) & (t + 1 == (block[t] + 1) ** 2)
 
 
-@lemma(t >= 0, _stays | _flips)
+@lemma(t >= 0, _stays | _flips, title="The sign changes only at a square")
 def signs_change_at_squares(p: Proof) -> Facts:
     now, later = block[t], block[t + 1]
     p.note([p.use(block_of_a_step, t=each) for each in (t, t + 1)])
@@ -43,6 +44,7 @@ def signs_change_at_squares(p: Proof) -> Facts:
 
 @lemma(t >= 0, [is_sign(sigma[t]), is_sign(sigma[t + 1]), is_sign(wave), power(-1, t + 1) == -wave])
 def signs_at_a_step(p: Proof) -> list[Fact]:
+    """The block signs are ±1, and the wave alternates."""
     return [p.use(block_of_a_step)[3], p.use(block_of_a_step, t=t + 1)[3], p.use(power_is_a_sign, m=t)]
 
 
@@ -55,7 +57,11 @@ def drift(alpha: Value, beta: Value, c: Value) -> tuple[Term, Term]:
 _each, _rate = drift(alpha, beta, c)
 
 
-@lemma([T >= 1, c >= 0, each_step(g[t] <= _each)], total(g[t]) <= _rate * sqrt(T))
+@lemma(
+    [T >= 1, c >= 0, each_step(g[t] <= _each)],
+    total(g[t]) <= _rate * sqrt(T),
+    title="The signs and their switches add up to at most a multiple of √T",
+)
 def signs_average_out(p: Proof) -> Facts:
     """The signs before T add up to σ[T] times the distance of T from the middle of its block."""
     blocks, phase = block[T], sigma[T] * power(-1, T)

@@ -25,17 +25,20 @@ def within_its_block(p: Proof) -> list[Fact]:
 
 @lemma(length >= 1, [implies(t <= j * length, block[t] <= j), implies(j * length < t, j < block[t])])
 def blocks_are_ordered(p: Proof) -> Fact:
+    """A trial is in the first j blocks just when it is at most jℓ."""
     return p.use(within_its_block)
 
 
 @lemma([length >= 1, T >= 0], [blocks >= 0, blocks * length <= T, (blocks + 1) * length > T])
 def finished_blocks(p: Proof) -> list[Fact]:
+    """The number of finished blocks is T/ℓ, rounded down."""
     rule = p.rule("floor", p=T / length)
     return [rule, p.sign(T / length), length * rule[0], length * rule[1]]
 
 
 @lemma([length >= 1, t >= 1, t <= T], [block[t] >= 1, block[t] <= blocks + 1, to_go >= 0, to_go < length])
 def block_in_range(p: Proof) -> list[Fact]:
+    """A trial's block and its place in it are in range."""
     ends = p.use(blocks_are_ordered, j=0)[1], p.use(blocks_are_ordered, j=blocks + 1)[0]
     return [*ends, p.use(finished_blocks), p.use(within_its_block)]
 
@@ -45,12 +48,14 @@ def block_in_range(p: Proof) -> list[Fact]:
     [implies(to_go > 0, block[t + 1] == block[t]), implies(to_go == 0, block[t + 1] == block[t] + 1)],
 )
 def next_block(p: Proof) -> list[Fact]:
+    """The block changes just after its last trial."""
     order = [p.use(blocks_are_ordered, t=t + 1, j=block[t] + step) for step in (-1, 0, 1)]
     return [*order, p.use(within_its_block)]
 
 
 @inductive_lemma([gamma >= 0, gamma <= 1, d >= 0], [power(gamma, d) >= 0, power(gamma, d) <= 1], k, 0, d)
 def discounts_are_fractions(p: Proof, before: Fact) -> Facts:
+    """A power of a number in [0, 1] is in [0, 1]."""
     return [gamma * before[0], gamma * before[1]]
 
 
@@ -74,7 +79,7 @@ _by_blocks = function(j, function(m, over_a_block(profile) * sum_of(s, 1, j, wei
 
 @lemma([length >= 1, j >= 0, m >= 0, m <= length], _over_trials(j * length + m) == _by_blocks(j)(m))
 def block_by_block(p: Proof) -> Facts:
-    """The first j blocks, and m trials of the next."""
+    """A sum over trials, regrouped into j whole blocks and m trials of the next."""
 
     def next_trials(done: Term, count: Term) -> Fact:
         start = done * length
@@ -94,7 +99,7 @@ def block_by_block(p: Proof) -> Facts:
 
 @lemma([is_a_learner, length >= 1, t >= 1], known(E.of(prediction[t]), block[t], block[t] - 1))
 def nothing_is_revealed(p: Proof) -> Fact:
-    """Until its block ends, the learner has seen nothing that depends on an example's outcome."""
+    """Until its block ends, the learner knows nothing of an example's outcome."""
     other = [substitute(each, {x: x2, y: y2}) for each in (instance, reward)]
 
     @p.for_any(x, y, x2, y2, given=agree(block[t], block[t] - 1))
@@ -121,6 +126,7 @@ def excess(predicted: Term) -> Term:
     squares * Y**2 * harmonic(blocks) <= E(excess(prediction[t])),
 )
 def bound_for_blocks(p: Proof) -> Facts:
+    """Any learner's expected excess loss on the stretched examples, from below."""
     p.note(p.use(finished_blocks))
     facts = p.for_all(s, 1, T)(lambda: [p.use(block_in_range, t=s), p.use(nothing_is_revealed, t=s)])
     guess, shape = function(t, E.of(prediction[t])), function(k, power(gamma, k) ** 2)

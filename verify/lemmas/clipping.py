@@ -9,6 +9,7 @@ bound = real("bound")
 
 @lemma(absolute(outcome) <= Y, (outcome - clip(first, Y)) ** 2 <= (outcome - first) ** 2)
 def clipping_never_hurts(p: Proof) -> Facts:
+    """Clipping never adds to the loss."""
     return []
 
 
@@ -17,6 +18,7 @@ def clipping_never_hurts(p: Proof) -> Facts:
     (outcome - clip(second, Y)) ** 2 - (outcome - clip(first, Y)) ** 2 <= 4 * Y * absolute(first - second),
 )
 def clipping_is_lipschitz(p: Proof) -> Facts:
+    """The clipped loss changes by at most 4Y for each unit of the prediction."""
     moved, middle = clip(second, Y) - clip(first, Y), clip(second, Y) + clip(first, Y) - 2 * outcome
     distance = absolute(first - second)
     return [p.have(sign * moved <= distance) * p.have(-sign * middle <= 4 * Y) for sign in (1, -1)]
@@ -31,7 +33,7 @@ def product_of_bounded(p: Proof) -> Facts:
     return []
 
 
-@lemma([outcomes_bounded, t >= 1, t <= T], y[t] ** 2 <= Y**2)
+@lemma([outcomes_bounded, t >= 1, t <= T], y[t] ** 2 <= Y**2, title="An outcome's square is at most Y²")
 def outcome_is_bounded(p: Proof) -> Facts:
     return p.at(t)
 

@@ -9,6 +9,7 @@ xi = symbol("xi", (INT, REAL), r"\xi")
 
 @lemma([c > 0, M @ axis == c * axis, M.T @ axis == c * axis], axis @ pinv(M) @ axis == 1 / c)
 def inverse_on_the_axis(p: Proof) -> Fact:
+    """The pseudoinverse inverts an eigenvalue on the first axis."""
     penrose = p.rule("penrose", M=M)[0].map(lambda K: axis @ K @ axis)
     return p.have(c**2 * (axis @ pinv(M) @ axis) == c, penrose) * (1 / c**2)
 
@@ -25,6 +26,7 @@ collinear = for_all(t, 1, T, x[t] == xi[t] * axis)
     [S[s] > 0, axis @ pinv(A[s]) @ axis == 1 / S[s], b[s] == B[s] * axis, z[s] == Z[s] * axis],
 )
 def along_the_axis(p: Proof) -> Facts:
+    """On collinear instances, A, b and z reduce to numbers."""
     holds = (S[j] > 0) & (A[j] @ axis == S[j] * axis) & (b[j] == B[j] * axis) & (z[j] == Z[j] * axis)
     now = p.induct(j, 0, s, holds, lambda: [p.square(xi[j]), p.given(collinear)(j)])
     return [now, p.use(inverse_on_the_axis, M=A[s], c=S[s], because=[now[0], now[1]])]

@@ -21,7 +21,7 @@ _supported = for_all(k, 1, m, f(_centre) + slope * (point[k] - _centre) <= f(poi
     f(_centre) <= _mean(f(point[k])),
 )
 def jensens_inequality(p: Proof) -> list[Fact]:
-    """For any f that lies above a line through its value at the mean, as a convex one does."""
+    """Jensen's inequality, for any f above a line through its value at the mean."""
     line = (f(_centre) - slope * _centre) * sum_of(k, 1, j, share[k]) + slope * _mean(point[k], j)
 
     def next_point() -> Fact:
@@ -31,7 +31,7 @@ def jensens_inequality(p: Proof) -> list[Fact]:
     return [p.induct(j, 0, m, line <= _mean(f(point[k]), j), next_point)]
 
 
-@lemma([a > 0, ln(a) == b], exp(b) == a)
+@lemma([a > 0, ln(a) == b], exp(b) == a, title="The exponential undoes the logarithm")
 def exponential_undoes_logarithm(p: Proof) -> list[Fact]:
     p.note(p.rule("exponential", p=b))
     return [
@@ -40,25 +40,25 @@ def exponential_undoes_logarithm(p: Proof) -> list[Fact]:
     ]
 
 
-@lemma([], exp(0) == 1)
+@lemma([], exp(0) == 1, title="The exponential of 0 is 1")
 def exponential_of_zero(p: Proof) -> Fact:
     return p.use(exponential_undoes_logarithm, p.use(logarithm_of_one), a=1, b=0)
 
 
-@lemma([], exp(a + b) == exp(a) * exp(b))
+@lemma([], exp(a + b) == exp(a) * exp(b), title="The exponential turns a sum into a product")
 def exponential_of_a_sum(p: Proof) -> Fact:
     p.note([p.rule("exponential", p=each) for each in (a, b)])
     product = p.rule("logarithm-of-a-product", p=exp(a), q=exp(b))
     return p.use(exponential_undoes_logarithm, [product, p.sign(exp(a) * exp(b))], a=exp(a) * exp(b), b=a + b)
 
 
-@lemma([], exp(a) + exp(a) * (b - a) <= exp(b))
+@lemma([], exp(a) + exp(a) * (b - a) <= exp(b), title="The exponential lies above its tangents")
 def exponential_above_its_tangent(p: Proof) -> Fact:
     p.note([p.rule("exponential", p=each) for each in (a, b)])
     return p.have(1 + b - a <= exp(b) / exp(a), p.use(logarithm_gains, low=exp(b), high=exp(a))) * exp(a)
 
 
-@lemma([q >= 0, q <= 1], exp(eta * q) <= 1 - q + q * exp(eta))
+@lemma([q >= 0, q <= 1], exp(eta * q) <= 1 - q + q * exp(eta), title="The exponential lies below its chord")
 def exponential_below_its_chord(p: Proof) -> list[Fact]:
     ends, shares = function(k, (k - 1) * eta), function(k, (2 - k) * (1 - q) + (k - 1) * q)
     centre = sum_of(k, 1, 2, shares[k] * ends[k])
@@ -78,6 +78,7 @@ def exponential_below_its_chord(p: Proof) -> list[Fact]:
 
 @lemma([q >= 0, q <= 1], exp(-absolute(eta)) <= exp(eta * q))
 def exponential_stays_above(p: Proof) -> list[Fact]:
+    """Between 0 and η, the exponential is at least exp(−|η|)."""
     size = absolute(eta)
     larger = p.have(-size <= eta * q, p.have(size + eta >= 0) * q, p.have(size >= 0) * (1 - q))
     return [p.use(exponential_above_its_tangent, a=-size, b=eta * q), larger * exp(-size)]

@@ -25,20 +25,21 @@ def entrywise(p: Proof, relation: Term, argue: Callable[[], Facts] = list) -> Fa
     return p.have(relation, so_far(n, because=p.rule("coordinates")[0]), why="sum over the entries")
 
 
-@lemma(each_entry(entry(u) == entry(v)), u == v)
+@lemma(each_entry(entry(u) == entry(v)), u == v, title="Vectors with the same entries are equal")
 def entries_decide(p: Proof) -> Fact:
     squares = entrywise(p, over_entries(entry(u - v) ** 2) == 0, lambda: p.at(i))
     by_entries = p.use(inner_product_by_entries, u=u - v, v=u - v)
     return p.rule("inner-product", u=u - v)[1].since(squares, by_entries)
 
 
-@lemma(norm1(u) <= c, norm2(u) <= c**2)
+@lemma(norm1(u) <= c, norm2(u) <= c**2, title="A bound on the L₁ norm bounds the length")
 def short_in_l2(p: Proof) -> Fact:
     return p.use(l2_below_l1)
 
 
 @lemma([c >= 0, norm2(u) <= c**2], each_entry(absolute(entry(u)) <= c))
 def entries_are_small(p: Proof) -> Fact:
+    """A bound on the length bounds every entry."""
     return p.for_all(i, 1, n)(lambda: p.use(entry_within))
 
 

@@ -28,6 +28,7 @@ objective = define("J[#1](#2)", [t, u], divergence(u)(w[t]) + loss(t)(u) / sqrt(
 
 @lemma([u > 0, u <= 1, z > 0, z <= 1], [(u - z) ** 2 / 4 <= divergence(u)(z)])
 def entropy_is_strongly_convex(p: Proof) -> list[Fact]:
+    """On (0, 1], the entropy's divergence is at least a quarter of the squared distance."""
     mean = (u + z) / 2  # the tangent of ln there is closer than the one at z
     below = [p.use(logarithm_gains, low=z, high=mean), p.use(logarithm_gains, low=mean, high=u)]
     hellinger = p.have((u - z) ** 2 / (2 * (u + z)) <= divergence(u)(z), [each * u for each in below])
@@ -36,6 +37,7 @@ def entropy_is_strongly_convex(p: Proof) -> list[Fact]:
 
 @lemma(t >= 1, [sqrt(t + 1) - sqrt(t) <= 1 / (2 * sqrt(t)), 1 / (2 * sqrt(t)) <= sqrt(t) - sqrt(t - 1)])
 def roots_grow(p: Proof) -> Facts:
+    """The steps of √t lie on either side of its slope."""
     means = [p.have(2 * sqrt(t) * sqrt(k) <= t + k, p.square(sqrt(t) - sqrt(k))) for k in (t + 1, t - 1)]
     return [each * (1 / sqrt(t)) for each in (*means, large_root(p, t))]
 
@@ -51,6 +53,7 @@ _least_depth = 16 * (cases(t <= N[t], sqrt(t + 1), 2 * sqrt(N[t]) - sqrt(t)) - s
 
 @lemma([t >= 0, t > N[t]], _least_depth >= 4)
 def pulls_fall_short(p: Proof) -> Facts:
+    """While the rewards pull, the bound on the depth is at least 4."""
     p.note(p.use(within_a_round))
     return [p.use(root_within, q=sqrt(t), c=7 * sqrt(N[t]) / 4)[1], p.use(below_the_root, c=5, q=N[t])]
 
@@ -77,6 +80,7 @@ def stays_deep(p: Proof) -> Facts:
 
 @lemma(t >= 0, [w[t] > 0, w[t] <= 1, (t <= N[t]) | (5 * w[t] <= 1), ln(w[t]) == -depth[t]])
 def weight_stays_low(p: Proof) -> Facts:
+    """The weight is in (0, 1], and at most 1/5 while the rewards pull."""
     p.note(p.rule("exponential", p=-depth[t]))
     low = p.have(1 + depth[t] <= 1 / w[t], p.use(logarithm_gains, low=1, high=w[t])) * w[t]
     return [low, p.use(stays_deep)]
@@ -113,11 +117,12 @@ def one_regret(p: Proof) -> Facts:
 
 @lemma([T >= 0, 3 * N[T] == T], regret >= 4 * T / 5)
 def regret_of_a_round(p: Proof) -> Fact:
+    """At the end of a round, the regret is at least 4T/5."""
     holds = substitute(regret, {T: j}) >= cases(j <= N[j], -9 * j, _gain * (j - N[j]) - 9 * N[j])
     return p.induct(j, 0, T, holds, lambda: [p.use(each, t=j - 1) for each in (one_regret, within_a_round)])
 
 
-@lemma([], ~sublinear(regret))
+@lemma([], ~sublinear(regret), title="The regret on this stream is not sublinear")
 def regret_keeps_returning(p: Proof) -> Fact:
     def end_of_the_round(time: Term) -> tuple[Term, list[Fact]]:
         end, size = 3 * N[time], p.note(p.use(within_a_round, t=time))

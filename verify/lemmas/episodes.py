@@ -11,6 +11,7 @@ j, m = integer("j"), integer("m")
 
 @inductive_lemma(t >= 0, [start[t] >= 1, start[t] <= t + 1, implies(t >= 1, start[t] <= t)], j, 0, t)
 def start_is_earlier(p: Proof, _: Fact) -> Facts:
+    """An episode starts no later than its trials."""
     return p.unfold(start[j])
 
 
@@ -25,7 +26,7 @@ def by_episode_start(p: Proof, trial: Term, context: Term) -> list[Fact]:
     return [p.unfold(start[trial]), *either]
 
 
-@lemma(t >= 0, trace_of_episode[t] == z[t])
+@lemma(t >= 0, trace_of_episode[t] == z[t], title="The discounted sum over an episode is the trace z")
 def trace_by_recurrence(p: Proof) -> Fact:
     weighted = function(j, function(m, sum_of(s, m, j, power(gamma, t - s) * x[s])))
 
@@ -40,7 +41,7 @@ def trace_by_recurrence(p: Proof) -> Fact:
     [t >= 1, t <= T, *episodic.follows], b[t - 1] - b_tilde[t - 1] == y[t] * carry[t] * z[t - 1], j, 1, t
 )
 def unseen_in_episode(p: Proof, _: Fact) -> list[Fact]:
-    """(6.1) for episodes."""
+    """The unseen part of b in an episode, as in (6.1)."""
     return [p.use(trace_by_recurrence, t=j - 1), p.given(episodic.follows[0])(j - 1)]
 
 
@@ -54,6 +55,7 @@ def unseen_in_episode(p: Proof, _: Fact) -> list[Fact]:
     ],
 )
 def geometric_sums(p: Proof) -> Facts:
+    """The geometric sums: their recurrence, closed form and growth."""
     closed = p.induct(j, 0, m, (1 - gamma) * geometric[j] == gamma - gamma * power(gamma, j))
     grows = p.for_all(t, 0, m)(lambda: p.induct(j, t, m, geometric[t] <= geometric[j]))
     return [closed, grows, grows(0)]

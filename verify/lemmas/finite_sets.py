@@ -23,6 +23,8 @@ _capped = function(m, function(M, function(K, for_any(counts, _size(M + _once(m)
 
 @lemma(m >= 0, for_any(M, exists(K, _capped(m)(M)(K))))
 def finitely_many_sums(p: Proof) -> Fact:
+    """The sums over the subsets of a finite set have bounded pseudoinverses."""
+
     def some_cap(last: Value, cap: Term, *facts: Facts) -> Fact:
         capped = p.for_any(counts)(lambda: p.have(_size(M + _once(last)) <= cap, facts))
         return p.witness(exists(K, _capped(last)(M)(K)), cap, capped)
@@ -41,6 +43,7 @@ def finitely_many_sums(p: Proof) -> Fact:
 
 @lemma([positive_semidefinite(M), in_range(u, M)], norm2(u) <= _size(M) * (u @ M @ u))
 def length_within_the_form(p: Proof) -> Facts:
+    """On the range of M, a squared length is at most the form times the trace of M⁺."""
     inverse, mirror = p.use(pseudoinverse_is_semidefinite), p.use(pseudoinverse_of_symmetric)
     back = p.have(pinv(M) @ M @ u == u, mirror[1].map(lambda each: each @ u))
     form = p.have((M @ u) @ pinv(M) @ (M @ u) == u @ M @ u, back.map(lambda each: (M @ u) @ each))
@@ -60,6 +63,8 @@ _weighted = function(t, function(m, sum_of(i, 1, m, _seen[t][i] * (u @ members[i
 
 @lemma([m >= 0, t >= 0, drawn], u @ G[t] @ u == _weighted[t][m])
 def grouped_by_member(p: Proof) -> Fact:
+    """The Gram form, grouped by the members of the set."""
+
     def one_more() -> Fact:
         p.note(p.given(drawn)(k))
         holds = _weighted[k][j] == _weighted[k - 1][j] + cases(which[k] <= j, (u @ x[k]) ** 2, 0)
@@ -73,6 +78,7 @@ def grouped_by_member(p: Proof) -> Fact:
     [m >= 0, t >= 0, drawn], [u @ _H @ u >= 0, u @ _H @ u <= u @ G[t] @ u, u @ G[t] @ u <= t * (u @ _H @ u)]
 )
 def between_two_multiples(p: Proof) -> Facts:
+    """The Gram form lies between H and tH, where H counts each member once."""
     form = u @ substitute(_H, {m: j}) @ u
 
     def one_more() -> Facts:
@@ -89,6 +95,7 @@ _solved = pinv(G[t]) @ x[t]
 
 @lemma([m >= 0, t >= 1, drawn], norm2(_solved) <= _size(_H) * (x[t] @ _solved))
 def solution_is_short(p: Proof) -> Facts:
+    """The squared length of G⁺x is at most the leverage times the trace of H⁺."""
     symmetric = p.induct(j, 0, m, substitute(_H.T == _H, {m: j}))
     between = p.for_any(u)(lambda: p.use(between_two_multiples))
     semidefinite = p.have(positive_semidefinite(_H), symmetric, between)
@@ -108,7 +115,7 @@ _some_delta = exists(delta, (delta > 0) & _on_any_stream)
 every_finite_set = for_any([m, members], implies(m >= 0, _some_delta))
 
 
-@lemma([], every_finite_set)
+@lemma([], every_finite_set, title="On a finite set, a leverage is at least a fixed multiple of ‖G⁺x‖²")
 def finite_sets_are_well_spread(p: Proof) -> Fact:
     @p.for_any(m, members, given=m >= 0)
     def some_delta() -> Fact:

@@ -41,7 +41,7 @@ def not_negative(p: Proof, quantity: Term) -> Fact:
 
 @lemma([sublinear(h[T]), for_every_horizon(h[T] >= 0)], sublinear(sqrt(T * h[T])))
 def geometric_mean_is_sublinear(p: Proof) -> Fact:
-    """√(Th) is at most ηT + h/η, for every η > 0."""
+    """If h is sublinear, so is √(Th), which is at most ηT + h/η."""
     mean, bound = sqrt(T * h[T]), eta * T + h[T] / eta
 
     def below() -> Fact:
@@ -63,7 +63,7 @@ def _power_of_T(degree: int) -> Lemma:
         return root_is_sublinear
     own, lower = root(T, degree) ** (degree - 1), root(T, degree // 2) ** (degree // 2 - 1)
 
-    @lemma([], sublinear(own))
+    @lemma([], sublinear(own), title=f"T^({degree - 1}/{degree}) is sublinear")
     def power_is_sublinear(p: Proof) -> Fact:
         def below() -> Fact:
             known = [
@@ -88,6 +88,8 @@ def _power_of_T(degree: int) -> Lemma:
 
 @lemma([c >= 0, for_every_horizon((g[T] > 0) & (g[T] <= T * c + 1))], sublinear(ln(g[T])))
 def logarithm_is_sublinear(p: Proof) -> Fact:
+    """The logarithm of linear growth is sublinear."""
+
     @every_horizon(p)
     def below() -> Fact:
         within = p.given(for_every_horizon((g[T] > 0) & (g[T] <= T * c + 1)))(T).since()

@@ -21,6 +21,8 @@ chances, values = vector("chances"), vector("values")
 
 @lemma(for_any(m, implies(m >= 1, a <= b + c / m)), a <= b)
 def no_gap_is_left(p: Proof) -> Fact:
+    """A bound that holds within c/m for every m holds exactly."""
+
     @p.assuming(a > b)
     def absurd() -> Fact:
         enough = absolute(c / (a - b))
@@ -40,7 +42,7 @@ _tilted = function(a, q * exp(a) / _moment(a))
 _coin = [q >= 0, q <= 1]
 
 
-@lemma(_coin, [_moment(a) > 0, _tilted(a) >= 0, _tilted(a) <= 1])
+@lemma(_coin, [_moment(a) > 0, _tilted(a) >= 0, _tilted(a) <= 1], title="A tilted coin's chance is in [0, 1]")
 def tilted_coin(p: Proof) -> list[Fact]:
     heads = p.assuming(q > 0)(lambda: p.sign(q * exp(a)))
     p.note(p.have(_moment(a) > 0, heads, p.sign(q * exp(a))))
@@ -55,7 +57,7 @@ def tilted_coin(p: Proof) -> list[Fact]:
     ],
 )
 def tilting_a_little(p: Proof) -> list[Fact]:
-    """The logarithm of the moment is convex, and its slope rises by little more than h/4."""
+    """The logarithm of a coin's moment is convex, and its slope rises by at most h/4 + h²."""
     before, after, low, high = _moment(a), _moment(a + h), _tilted(a), _tilted(a + h)
     p.note([p.use(tilted_coin), p.use(tilted_coin, a=a + h), p.rule("exponential", p=h)])
     grown = p.use(exponential_of_a_sum, b=h)
@@ -73,6 +75,7 @@ def tilting_a_little(p: Proof) -> list[Fact]:
 
 @lemma([a >= 0, a <= 1, b >= 0, b <= 1, h >= 0, c <= h, b - a == b * (1 - a) * c], b <= a + h / 4 + h**2)
 def _small_rise(p: Proof) -> list[Fact]:
+    """A logistic step of size h gains at most h/4 + h²."""
     rise = p.have(b - a <= h * b * (1 - a), p.given(c <= h) * (b * (1 - a)))
     roughly = p.have(b - a <= h, rise, p.sign(h * (1 - b)), p.sign(h * a * b))
     return [rise, roughly * (h * (1 - a)), p.sign(h**2 * a), p.square(2 * a - 1) * h]
@@ -80,6 +83,7 @@ def _small_rise(p: Proof) -> list[Fact]:
 
 @lemma([*_coin, eta >= 0], ln(_moment(eta)) <= eta * q + eta**2 / 8)
 def _hoeffding_upwards(p: Proof) -> Fact:
+    """Hoeffding's lemma for a coin, at η ≥ 0."""
     error = eta**2 * (1 + 8 * eta) / 8
 
     @p.for_any(m, given=m >= 1)
@@ -103,7 +107,7 @@ def _hoeffding_upwards(p: Proof) -> Fact:
     return p.use(no_gap_is_left, nearly, a=ln(_moment(eta)), b=eta * q + eta**2 / 8, c=error)
 
 
-@lemma(_coin, ln(_moment(eta)) <= eta * q + eta**2 / 8)
+@lemma(_coin, ln(_moment(eta)) <= eta * q + eta**2 / 8, title="Hoeffding's lemma for a coin")
 def hoeffding_for_a_coin(p: Proof) -> list[Fact]:
     @p.assuming(eta <= 0)
     def turned_over() -> Fact:

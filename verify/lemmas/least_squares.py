@@ -26,17 +26,20 @@ def ridge_prediction(t: Term) -> Term:
     T >= 0, penalised_loss(T)(w) == sum_of(s, 1, T, y[s] ** 2) - 2 * (w @ b[T]) + w @ A[T] @ w, j, 0, T
 )
 def loss_is_quadratic(p: Proof, _: Fact) -> Facts:
+    """The penalised loss is a quadratic in w, with the coefficients A and b."""
     return []
 
 
 @lemma([t >= 1, t <= T], (y[t] - w @ x[t]) ** 2 <= loss_of(T)(w))
 def one_error_is_below_the_loss(p: Proof) -> Fact:
+    """One squared error is at most the whole loss."""
     holds, earlier = (y[t] - w @ x[t]) ** 2 <= loss_of(j)(w), p.sign(loss_of(t - 1)(w))
     return p.induct(j, t, T, holds, lambda: p.square(y[j] - w @ x[j]), base=earlier)
 
 
 @lemma([a >= 0, T >= 0], best_loss[T] == sum_of(s, 1, T, y[s] ** 2) - b[T] @ pinv(A[T]) @ b[T])
 def best_loss_in_closed_form(p: Proof) -> Facts:
+    """The best loss in closed form."""
     solves = p.use(b_in_range, s=T, t=T).map(lambda z: best_weights(T) @ z)
     return [p.use(loss_is_quadratic, w=best_weights(T)), solves]
 
@@ -46,16 +49,18 @@ def best_loss_in_closed_form(p: Proof) -> Facts:
     penalised_loss(T)(w) - best_loss[T] == (w - best_weights(T)) @ A[T] @ (w - best_weights(T)),
 )
 def excess_loss(p: Proof) -> list[Fact]:
+    """The loss above the best is the squared distance from A⁺b, in the norm of A."""
     solves = p.use(b_in_range, s=T, t=T).map(lambda z: (2 * w - best_weights(T)) @ z)
     return [p.use(loss_is_quadratic), p.use(best_loss_in_closed_form), solves]
 
 
 @lemma([a >= 0, T >= 0], best_loss[T] <= penalised_loss(T)(w))
 def best_loss_is_least(p: Proof) -> list[Fact]:
+    """No weights have less penalised loss than A⁺b."""
     return [p.use(excess_loss), p.use(gram_is_semidefinite, t=T)[0][1](w - best_weights(T))]
 
 
-@lemma([a >= 0, T >= 0, outcomes_bounded], best_loss[T] <= T * Y**2)
+@lemma([a >= 0, T >= 0, outcomes_bounded], best_loss[T] <= T * Y**2, title="The best loss is at most TY²")
 def best_loss_is_bounded(p: Proof) -> Facts:
     squares = p.induct(k, 0, T, loss_of(k)(0 * w) <= k * Y**2, lambda: p.use(outcome_is_bounded, t=k))
     return [squares, p.use(best_loss_is_least, w=0 * w)]
@@ -74,7 +79,7 @@ _drop = u @ pinv(M) @ u - u @ pinv(N) @ u
     ],
 )
 def rank_one_update(p: Proof) -> Facts:
-    """What remains of the Sherman-Morrison formula when M and N = M + vv' may be singular."""
+    """What remains of the Sherman–Morrison formula when the matrices may be singular."""
     P, Q, update = pinv(N), pinv(M), p.given(M + outer(v, v) == N)
     symmetric = p.have(N.T == N)
     mirrors = [p.use(pseudoinverse_of_symmetric, symmetric, M=each)[0] for each in (M, N)]
@@ -105,6 +110,7 @@ _refund = vovk_prediction(t) ** 2 * (x[t] @ pinv(A[t - 1]) @ x[t])
     ],
 )
 def best_loss_step(p: Proof) -> Facts:
+    """What one trial adds to the best loss."""
     ranges = [p.use(b_in_range, s=t - 1, t=each) for each in (t - 1, t)] + [p.use(instance_in_range, s=t)[0]]
     update = p.use(rank_one_update, M=A[t - 1], N=A[t], u=b[t - 1], v=x[t], because=ranges)
     return [update, *(p.use(best_loss_in_closed_form, T=each) for each in (t, t - 1))]
@@ -112,6 +118,7 @@ def best_loss_step(p: Proof) -> Facts:
 
 @lemma([a >= 0, t >= 1, norm2(x[t]) <= R], (a + R) * leverage[t] <= R)
 def leverage_of_a_short_instance(p: Proof) -> Facts:
+    """With ‖x‖² ≤ R, the leverage times a + R is at most R."""
     h, image = leverage[t], pinv(A[t]) @ x[t]
     earlier = p.use(gram_is_semidefinite, a=0, t=t - 1)[0][1](image)
     solves = p.use(instance_in_range, s=t)[0].map(lambda z: image @ z)

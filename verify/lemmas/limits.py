@@ -46,13 +46,15 @@ def _sublinear(p: Proof, quantity: Term, argue: Callable[[], tuple[Value, Callab
     return p.have(sublinear(quantity), p.for_any(delta, given=delta > 0)(settles))
 
 
-@lemma([], sublinear(c))
+@lemma([], sublinear(c), title="A constant is sublinear")
 def constant_is_sublinear(p: Proof) -> Fact:
     return _sublinear(p, c, lambda: (c / delta, lambda: p.given(c / delta <= T) * delta))
 
 
 @lemma([c >= 0, sublinear(g[T]), sublinear(h[T])], sublinear(g[T] + c * h[T]))
 def sum_is_sublinear(p: Proof) -> Fact:
+    """A sum of sublinear quantities is sublinear."""
+
     def argue() -> tuple[Term, Callable[[], Facts]]:
         (one, first), (other, second) = (_settled(p, each[T], delta / (1 + c)) for each in (g, h))
         return maximum(one, other), lambda: [first(T), c * second(T)]
@@ -62,6 +64,8 @@ def sum_is_sublinear(p: Proof) -> Fact:
 
 @lemma([sublinear(h[T]), for_every_horizon(g[T] <= h[T])], sublinear(g[T]))
 def smaller_is_sublinear(p: Proof) -> Fact:
+    """What lies below a sublinear quantity is sublinear."""
+
     def argue() -> tuple[Term, Callable[[], Facts]]:
         start, small = _settled(p, h[T], delta)
         return start, lambda: [small(T), p.given(for_every_horizon(g[T] <= h[T]))(T)]
@@ -96,6 +100,8 @@ _any_slack = for_any(eta, implies(eta > 0, sublinear(g[T] - eta * h[T])))
 
 @lemma([_any_slack, c >= 0, for_every_horizon(h[T] <= c * T)], sublinear(g[T]))
 def slack_vanishes(p: Proof) -> Fact:
+    """What is sublinear up to every linear slack is sublinear."""
+
     def argue() -> tuple[Term, Callable[[], Facts]]:
         slack = delta / (1 + c)
         p.note(p.given(_any_slack)(slack).since(p.sign(slack)))
@@ -105,7 +111,7 @@ def slack_vanishes(p: Proof) -> Fact:
     return _sublinear(p, g[T], argue)
 
 
-@lemma([], sublinear(sqrt(T)))
+@lemma([], sublinear(sqrt(T)), title="√T is sublinear")
 def root_is_sublinear(p: Proof) -> Fact:
     def reasons() -> list[Fact]:
         tangent = p.square(delta * sqrt(T) - 1) * (1 / delta)
@@ -129,7 +135,7 @@ def not_sublinear_along(
     return absurd
 
 
-@lemma([c > 0, for_every_horizon(c * T <= g[T])], ~sublinear(g[T]))
+@lemma([c > 0, for_every_horizon(c * T <= g[T])], ~sublinear(g[T]), title="Linear growth is not sublinear")
 def linear_is_not_sublinear(p: Proof) -> Fact:
     large = p.given(for_every_horizon(c * T <= g[T]))
     return not_sublinear_along(p, g[T], c, lambda time: (time, large(time)))

@@ -37,6 +37,8 @@ def potential(weights: Term, aim: Term) -> Term:
 
 @lemma([a > 0, b > 0], 2 * eta * absolute(a - b) - eta**2 * (a + b) <= (ln(a) - ln(b)) * (a - b))
 def logarithm_spreads(p: Proof) -> list[Fact]:
+    """Pinsker's inequality for one entry."""
+
     def spread(low: Term, high: Term) -> Fact:
         gains = p.use(logarithm_gains, low=low, high=high) * p.given(low <= high)
         squares = [p.square(high - low - eta * high) * (1 / high), low * p.square(eta)]
@@ -70,6 +72,7 @@ _by_pinsker = 2 * _pace * _moved <= eta * _pull + 2 * _pace**2 * W
 @lemma(
     [eta > 0, _G > 0, each_entry(absolute(entry(push)) <= _G), _by_pinsker],
     [_moved**2 <= (2 * _pace * W) ** 2, _pull <= 2 * eta * _G**2 * W],
+    title="An entropic step moves the weights by at most 2ηGW",
 )
 def entropic_step_is_short(p: Proof) -> list[Fact]:
     """Here the step is η times `push`, and the weights weigh at most W before it and after."""
@@ -96,6 +99,8 @@ def three_points(p: Proof) -> list[Fact]:
 
 @lemma([W > 0, positive(new), norm1(new) <= W, each_entry(aim[i] >= 0)], potential(new, aim) >= 0)
 def potential_is_not_negative(p: Proof) -> Fact:
+    """The entropy potential is not negative on the L₁ ball."""
+
     def each_share() -> Fact:
         small = p.use(entry_within, p.use(short_in_l2, u=new, c=W), u=new, c=W)
         return p.use(logarithm_is_monotone, small, low=_then, high=W) * aim[i]
@@ -111,6 +116,7 @@ _shrunk = mass / divisor
     [divisor >= 1, ln(divisor) >= 0, _shrunk <= W, ln(divisor) * _shrunk == ln(divisor) * W],
 )
 def dividing_only_when_needed(p: Proof) -> list[Fact]:
+    """The divisor brings the mass within W, and exceeds 1 only to reach W."""
     return [
         p.have(mass / W <= divisor) * (W / divisor),
         p.assuming(mass / W >= 1)(lambda: p.have(mass / W == divisor) * (W * ln(divisor) / divisor)),
@@ -126,7 +132,7 @@ def dividing_only_when_needed(p: Proof) -> list[Fact]:
     ],
 )
 def rescaling_projects(p: Proof) -> list[Fact]:
-    """On the L1 ball, the projection divides all the weights by one number."""
+    """Dividing all the weights by one number meets the condition of the entropy's projection."""
     grown, update = raised(old, push), p.given(rescaling_projects.given[-1])
     above = p.for_all(i, 1, n)(lambda: p.have(_then > 0))
 

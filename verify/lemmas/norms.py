@@ -35,21 +35,24 @@ def inner_product_within(p: Proof) -> Fact:
 
 @lemma([norm2(u) <= c**2, norm2(v) <= c**2], norm2(u - v) <= (2 * c) ** 2)
 def diameter_of_a_ball(p: Proof) -> Fact:
+    """Two points of a ball are within twice its radius."""
     return p.square(u + v)
 
 
 @lemma([], u @ v == sum_of(i, 1, n, entry(u) * entry(v)))
 def inner_product_by_entries(p: Proof) -> Facts:
+    """An inner product is the sum of the products of the entries."""
     return by_coordinates(p, lambda M: u @ M @ v)
 
 
 @lemma(n == 1, [norm2(unit(1)) == 1, norm2(u) == (u @ unit(1)) ** 2])
 def squares_on_a_line(p: Proof) -> Facts:
+    """In one dimension, a squared length is the square of the only entry."""
     single = p.given(n == 1).map(lambda last: sum_of(i, 1, last, entry(u) * entry(u)))
     return [p.use(inner_product_by_entries, v=u), single]
 
 
-@lemma([], [norm1(u) >= 0, norm2(u) <= norm1(u) ** 2])
+@lemma([], [norm1(u) >= 0, norm2(u) <= norm1(u) ** 2], title="The length is at most the L₁ norm")
 def l2_below_l1(p: Proof) -> Facts:
     so_far = sum_of(i, 1, i, absolute(entry(u)))
     entries = p.induct(i, 0, n, (so_far >= 0) & (sum_of(i, 1, i, entry(u) ** 2) <= so_far**2))

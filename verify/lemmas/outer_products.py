@@ -19,6 +19,7 @@ def same_matrix(p: Proof) -> Fact:
 
 @lemma([t >= -1, a > 0], [A[t] @ pinv(A[t]) == I, positive_semidefinite(A[t]), a * norm2(u) <= u @ A[t] @ u])
 def matrix_is_definite(p: Proof) -> list[Fact]:
+    """With a > 0, the matrix is invertible and at least aI."""
     facts = [
         p.use(gram_is_invertible, x=_instances, a=a, t=t + 1)[0],
         p.use(gram_is_semidefinite, x=_instances, a=a, t=t + 1)[0],
@@ -32,4 +33,5 @@ adds_each_row = each_step(kept[t + 1] == kept[t] + outer(rows[t], rows[t]))
 
 @lemma([kept[0] == a * I, adds_each_row], each_state(kept[t] == A[t - 1]))
 def state_is_the_matrix(p: Proof) -> Fact:
+    """A matrix that starts at aI and adds each row's outer product is A."""
     return p.induction(t, 0, T, kept[t] == A[t - 1])(lambda _: p.at(t - 1))

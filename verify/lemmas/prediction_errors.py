@@ -32,13 +32,14 @@ def summed(p: Proof, inequality: Term, step: Callable[[], Facts], base: Facts = 
     return p.have(inequality, so_far(T), why="sum over t")
 
 
-@lemma(absolute(q) <= limit, q**2 <= limit**2)
+@lemma(absolute(q) <= limit, q**2 <= limit**2, title="A bound on a number's size bounds its square")
 def square_is_bounded(p: Proof) -> Fact:
     return p.have(q <= limit) * p.have(-limit <= q)
 
 
 @lemma([*bounded, t >= 0, t <= T], [e[t] ** 2 <= E**2, e_star[t] ** 2 <= E**2])
 def errors_are_bounded(p: Proof) -> list[Fact]:
+    """Bounded predictions and outcomes give bounded errors."""
     outcome, own, other = (p.given(each)(t) for each in (outcomes_bounded, *predictions_bounded[::2]))
     return [
         p.use(square_is_bounded, q=e[t], limit=E, because=[outcome, own]),
@@ -48,6 +49,7 @@ def errors_are_bounded(p: Proof) -> list[Fact]:
 
 @lemma([*bounded, T >= 1], [error <= E**2 * T, error_star <= E**2 * T])
 def mean_errors_are_bounded(p: Proof) -> Fact:
+    """Bounded errors add up to at most E²T."""
     return summed(p, (error <= E**2 * T) & (error_star <= E**2 * T), lambda: p.use(errors_are_bounded))
 
 

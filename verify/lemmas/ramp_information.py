@@ -24,6 +24,7 @@ def _note_signs(p: Proof) -> None:
 
 @lemma([*ramp, *sizes], gain <= over_a_block(_square))
 def gain_of_a_block(p: Proof) -> list[Fact]:
+    """The least that a block adds to the squares of the instances."""
     _note_signs(p)
     after = q * power(q, m)
     gained = (1 - after**2) / (1 - q**2) - 2 * eta * (1 - after) / (1 - q)
@@ -32,7 +33,7 @@ def gain_of_a_block(p: Proof) -> list[Fact]:
     return [top, flat, p.sign((eta**2 * q * (2 + q) + 2 * eta * (1 - q)) / (1 - q**2))]
 
 
-@lemma([*ramp, *sizes], over_a_block(_informs) <= most)
+@lemma([*ramp, *sizes], over_a_block(_informs) <= most, title="The most that a block adds to the information")
 def cost_of_a_block(p: Proof) -> Facts:
     _note_signs(p)
     u = power(q, m)
@@ -56,7 +57,7 @@ _is_its_turn = function(s, cases(turn[s] == j, 1, 0))
 _evenly = function(m, axes * sum_of(s, 1, m, _is_its_turn[s]) == m - turn[m] + cases(j <= turn[m], axes, 0))
 
 
-@lemma([m >= 0, j >= 1, j <= axes], _evenly(m))
+@lemma([m >= 0, j >= 1, j <= axes], _evenly(m), title="The axes take their turns evenly")
 def turns_are_even(p: Proof) -> Fact:
     return p.induct(k, 0, m, _evenly(k), lambda: p.use(turn_is_an_axis, m=k - 1))
 
@@ -74,6 +75,7 @@ _before = scheduled(2 * alpha + information[t - 1](axis[t]))
 
 @lemma([*_setting, t >= 1], [_before > 0, _weight[block[t]] <= 1 / _before])
 def information_grows_slowly(p: Proof) -> Facts:
+    """The information on an axis grows at most linearly in the blocks."""
     _note_signs(p)
     p.note([p.use(within_its_block), p.use(blocks_are_ordered, j=0), p.sign(axes * alpha / cost)])
     chosen, mine = turn[block[t]], p.use(turn_is_an_axis, m=block[t])
@@ -96,6 +98,7 @@ def information_grows_slowly(p: Proof) -> Facts:
 
 @lemma([*_setting, T >= 0], axes * gain / cost * logarithm <= scheduled(inverse_information(T)))
 def inverse_information_is_logarithmic(p: Proof) -> Facts:
+    """The sum in van Trees's bound is at least a logarithm of the blocks."""
     p.note([p.use(finished_blocks), p.sign(start)])
     p.note(p.sign(blocks * length))
     whole = p.use(block_by_block, j=blocks, m=0, profile=_square, weight=_weight)

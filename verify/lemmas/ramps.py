@@ -60,6 +60,7 @@ def scheduled(quantity: Term) -> Term:
 
 @lemma([*ramp, k >= 0, k <= d], [eta >= 0, eta <= power(q, k), power(q, k) <= 1])
 def powers_fall(p: Proof) -> Facts:
+    """Along the ramp, the powers of q lie between η and 1."""
     falls = p.induct(m, k, d, power(q, m) <= power(q, k), lambda: power(q, m - 1) * p.given(q <= 1))
     return [falls, *(p.use(discounts_are_fractions, gamma=q, d=each) for each in (k, d))]
 
@@ -76,7 +77,7 @@ def signs(p: Proof) -> Facts:
     return [gamma * p.given(q < 1), gamma / q * p.given(q < 1), gamma * p.given(margin <= 1)]
 
 
-@lemma([*ramp, *sizes, k >= 0], absolute(push_at(k)) <= 1)
+@lemma([*ramp, *sizes, k >= 0], absolute(push_at(k)) <= 1, title="A coin's push is at most 1")
 def push_is_small(p: Proof) -> Facts:
     u = power(q, k)
     parts = [p.sign(each) for each in (gamma * u, gamma * eta, share * u, (1 - gamma) * eta)]
@@ -92,6 +93,7 @@ _small = [absolute(push) <= 1, tilt >= 0, tilt <= 1, swing > 0, delta > 0, delta
     (tilt / swing + absolute(delta * push / swing)) ** 2 + spare / swing**2 <= 1,
 )
 def small_biases_leave_noise(p: Proof) -> Facts:
+    """A small bias leaves a coin its noise."""
     moved, largest = absolute(delta * push / swing), delta / swing
     within = p.have(moved <= largest) * p.sign(2 * tilt / swing + moved + largest)
     return [within, p.have((tilt + delta) ** 2 + spare <= swing**2) * (1 / swing**2)]
@@ -102,6 +104,7 @@ def small_biases_leave_noise(p: Proof) -> Facts:
     substitute(is_noisy, {memory: memory_at, bias: bias_at, noise: noise_at, t: k}),
 )
 def coins_are_noisy(p: Proof) -> Facts:
+    """Each coin of the ramp has at least its stated noise."""
     p.note([p.use(signs), p.sign(share)])
     shared = gamma * margin / q * p.given(balanced[0])
     shared = p.have(variance * share == (1 - gamma * margin) ** 2 - (1 - margin) ** 2, shared)
@@ -115,12 +118,14 @@ def coins_are_noisy(p: Proof) -> Facts:
 
 @inductive_lemma([m >= 0, axes >= 1], [turn[m] <= axes, turn[m] >= cases(m >= 1, 1, 0)], k, 0, m)
 def turn_is_an_axis(p: Proof, _: Fact) -> Facts:
+    """Each turn names one of the axes."""
     return []
 
 
 @lemma([*ramp, *sizes, *balanced], scheduled(are_coins))
 @for_each(t, 1, N)
 def schedule_has_coins(p: Proof) -> Facts:
+    """The schedule gives a noisy coin and an axis at every trial."""
     p.note([p.use(within_its_block), p.use(blocks_are_ordered, j=0)])
     return [p.use(coins_are_noisy, k=to_go), p.use(turn_is_an_axis, m=block[t])]
 
@@ -138,6 +143,7 @@ def _step(now: Value, following: Value) -> Term:
 
 @lemma([*ramp, Y >= 0], [room_at(k) >= 0, room_at(k) <= Y])
 def room_is_bounded(p: Proof) -> Fact:
+    """The room for an outcome is between 0 and Y."""
     return p.use(discounts_are_fractions, discharge=False, d=k - d)
 
 
@@ -184,6 +190,7 @@ def by_what_is_left(p: Proof) -> Facts:
     [scheduled(each) for each in (size[t + 1] == 0, lean[t + 1] == 0, room[t + 1] >= 0)],
 )
 def blocks_end_cleanly(p: Proof) -> Facts:
+    """A block starts with a zero instance."""
     first = p.have(length - 1 == _next_to_go, p.use(counts_down))
     empty = p.have((size_at(length - 1) == 0) & (lean_at(length - 1) == 0)).rewrite(first)
     return [empty, p.use(room_is_bounded, k=_next_to_go)[0]]
@@ -191,6 +198,7 @@ def blocks_end_cleanly(p: Proof) -> Facts:
 
 @lemma([*ramp, *sizes, Y >= 0], [scheduled(fits), scheduled(leaves_room)])
 def schedule_fits(p: Proof) -> Facts:
+    """The schedule fits the coins to the instances, and leaves room for the outcomes."""
     p.note(p.use(within_its_block))
     step = p.use(by_what_is_left, p.use(counts_down), k=to_go, m=_next_to_go)
     ends = p.assuming(to_go == 0)(lambda: p.use(blocks_end_cleanly)[0])

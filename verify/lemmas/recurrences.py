@@ -38,6 +38,7 @@ def keeps_b(p: Proof, run: Run) -> Fact:
 
 @lemma(t >= 1, b_tilde[t] == b_tilde[t - 1] + r[t] * z[t])
 def b_tilde_grows(p: Proof) -> Fact:
+    """Each trial adds its reward times the trace to b̃."""
     known = function(t, sum_of(s, 1, j, sum_of(k, s, t, power(gamma, k - s) * r[k]) * x[s]))
     return p.induct(j, 0, t, known(t) == known(t - 1) + r[t] * power(gamma, t - j) * z[j])
 
@@ -57,4 +58,6 @@ def tls_follows(run: Run, table: Term) -> Lemma:
     def proof(p: Proof) -> Fact:
         return predicts(p, run, keeps_A(p, run), keeps_b_tilde(p, run))
 
-    return Lemma("the code of TLS follows its table", run.follows, table, proof)
+    number = 3 if episodic.episode in set(run.needs) else 1
+    title = f"The code of TLS follows Table {number}" + ", without clipping" * (Y not in table.free)
+    return Lemma("the code of TLS follows its table", run.follows, table, proof, title)

@@ -40,6 +40,8 @@ _driven = [*setting, own[T] == 0, each_step(residual(own, t) == pushes[t])]
 
 @lemma(_driven, (1 - gamma) ** 2 * total(own[t] ** 2) <= total(pushes[t] ** 2))
 def discounted_sums_are_bounded(p: Proof) -> Facts:
+    """Discounted sums are at most 1/(1 − γ) times their terms, in the L₂ norm."""
+
     def each() -> Facts:
         return [p.given(_driven[-1])(t).flipped, gamma * p.square(own[t] - own[t + 1])]
 

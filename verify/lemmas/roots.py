@@ -13,7 +13,7 @@ def root(of: Term, degree: int) -> Term:
     return of if degree == 1 else sqrt(root(of, degree // 2))
 
 
-@lemma([q >= 0, c**2 <= q], c <= sqrt(q))
+@lemma([q >= 0, c**2 <= q], c <= sqrt(q), title="A number whose square is at most q is at most √q")
 def below_the_root(p: Proof) -> Fact:
     return p.use(root_within, q=c, c=sqrt(q))
 
@@ -29,7 +29,9 @@ def at_most_root(p: Proof, low: Term, high: Term, degree: int, fact: Fact) -> Fa
 
 def _root_and_power(degree: int) -> Lemma:
     @lemma(
-        q >= 0, [root(q, degree) >= 0, root(q, degree) ** degree == q, implies(q >= 1, root(q, degree) >= 1)]
+        q >= 0,
+        [root(q, degree) >= 0, root(q, degree) ** degree == q, implies(q >= 1, root(q, degree) >= 1)],
+        title=f"A root of degree {degree} undoes the power, and is at least 1 from 1 on",
     )
     def root_and_power(p: Proof) -> list[Fact]:
         inner, restored = q, p.have(q == q)
@@ -62,7 +64,7 @@ def _sum_of_reciprocals(m: int, degree: int) -> Lemma:
             rest * sum_of(t, 0, last - 1, 1 / root(t + 1, degree) ** m) <= degree * root(last, degree) ** rest
         )
 
-    @lemma(T >= 0, within(T))
+    @lemma(T >= 0, within(T), title=f"The sum of t^(−{m}/{degree}) is at most its integral")
     def sum_of_reciprocal_roots(p: Proof) -> Fact:
         @p.induction(t, 0, T, within(t), base=p.sign(root(0 * T, degree) ** rest))
         def partial_sums(_: Fact) -> Fact:
@@ -97,7 +99,11 @@ def vanishing(mean: Term, constant: Term, degree: int) -> list[Term]:
 def _vanishes(degree: int) -> Lemma:
     limit, bound = vanishing(q, c, degree)
 
-    @lemma([T >= 1, bound], limit)
+    @lemma(
+        [T >= 1, bound],
+        limit,
+        title=f"A bound of c/{'T' if degree == 1 else f'T^(1/{degree})'} falls below any δ",
+    )
     def tends_to_zero(p: Proof) -> Fact:
         large_root(p, T, degree)
 
@@ -122,6 +128,7 @@ def vanishes(p: Proof, mean: Term, constant: Term, degree: int, *facts: Fact) ->
 
 @lemma([T >= 1, q <= c * sqrt(T)], q / T <= c / sqrt(T))
 def mean_of_a_root(p: Proof) -> Fact:
+    """A total of at most c√T has a mean of at most c/√T."""
     return large_root(p, T) * (c / T / sqrt(T))
 
 
@@ -131,12 +138,12 @@ def falls_like_a_root(p: Proof, bound: Fact) -> list[Fact]:
     return vanishes(p, quantity / T, constant, 2, p.use(mean_of_a_root, bound, q=quantity, c=constant))
 
 
-@lemma([], sqrt(0) == 0)
+@lemma([], sqrt(0) == 0, title="The root of 0 is 0")
 def root_of_zero(p: Proof) -> Fact:
     return p.use(root_within, q=sqrt(0), c=0)
 
 
-@lemma([T >= 1, c >= 0], ln(T * c + 1) <= 2 * sqrt(c) * sqrt(T))
+@lemma([T >= 1, c >= 0], ln(T * c + 1) <= 2 * sqrt(c) * sqrt(T), title="ln(cT + 1) is at most 2√(cT)")
 def logarithm_below_root(p: Proof) -> list[Fact]:
     product = sqrt(c) * sqrt(T)
     larger = p.use(logarithm_is_monotone, low=T * c + 1, high=(1 + product) ** 2)

@@ -44,21 +44,24 @@ def within(quantity: Term, bound: Term) -> list[Term]:
 
 @lemma(within(share, most), 2 * share * y * z <= most * (y**2 + z**2))
 def small_cross_term(p: Proof) -> Facts:
+    """A cross term with a small coefficient is at most that much of the squares."""
     return [p.given(share <= most) * p.square(y + z), p.given(-most <= share) * p.square(y - z)]
 
 
 @lemma([share >= 0, share <= 1, *within(y, most)], within(share * y, most))
 def share_of_a_small_number(p: Proof) -> Facts:
+    """A share of a bounded number has the same bound."""
     return [p.given(y <= most) * share, p.given(-most <= y) * share, p.given(share <= 1) * p.have(most >= 0)]
 
 
-@lemma([share >= 0, share <= 1], (share * y) ** 2 <= y**2)
+@lemma([share >= 0, share <= 1], (share * y) ** 2 <= y**2, title="A share of a number has no larger a square")
 def share_of_a_square(p: Proof) -> Facts:
     return p.given(share <= 1) * p.sign((1 + share) * y**2)
 
 
 @lemma([step > 0, step * norm2(one) <= most, step * norm2(other) <= most], within(step * (one @ other), most))
 def short_vectors(p: Proof) -> Facts:
+    """Short vectors have a small inner product."""
     return [step * p.square(one + other), step * p.square(one - other)]
 
 
@@ -70,6 +73,7 @@ _c = gamma * share
     [_c >= 0, _c <= gamma, gamma * _c >= 0, gamma * _c <= gamma**2, gamma**2 < 1, _c**2 <= gamma**2],
 )
 def share_of_the_discount(p: Proof) -> Facts:
+    """A share of the discount lies between 0 and γ."""
     signs, below = [p.sign(each) for each in (_c, gamma * _c, 1 - gamma**2)], p.given(share <= 1)
     return [signs, below * gamma, below * gamma**2, p.use(share_of_a_square, y=gamma)]
 
@@ -79,7 +83,7 @@ def share_of_the_discount(p: Proof) -> Facts:
     10 * own**2 <= 21 * (y**2 + z**2),
 )
 def bellman_error_is_bounded(p: Proof) -> Facts:
-    """Here y and z are the prediction errors at the two ends of the step."""
+    """The prediction errors y and z at the ends of a short step bound its Bellman error."""
     squared = p.given(y - gamma * z == (1 + share) * own).map(lambda side: side**2)
     nearly_one = p.have((1 + share) ** 2 >= Fraction(29, 30), p.square(share))
     smaller = p.use(share_of_a_square, share=gamma, y=z)

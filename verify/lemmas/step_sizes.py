@@ -29,6 +29,7 @@ def paid_for(mu: Term) -> Term:
     [T >= 1, step > 0, each_step(square[t] <= (tuned * speed) ** 2)], total(square[t]) <= (step * speed) ** 2
 )
 def tuned_steps_move_little(p: Proof) -> Fact:
+    """With the step c/√T, the squared moves add up to a constant."""
     return p.induct(t, -1, T - 1, sum_of(t, 0, t, square[t]) <= (t + 1) * (tuned * speed) ** 2)
 
 
@@ -37,6 +38,7 @@ def tuned_steps_move_little(p: Proof) -> Fact:
     regret <= (width / step + step * cost) * sqrt(T),
 )
 def tuned_steps_are_no_regret(p: Proof) -> list[Fact]:
+    """With the step c/√T, mirror descent's inequality gives regret of order √T."""
     so_far = sum_of(t, 0, t, excess[t]) <= (gap[0] - gap[t + 1]) / tuned + (t + 1) * cost * tuned
     return [p.induct(t, -1, T - 1, so_far), p.have(T / sqrt(T) == sqrt(T)) * (step * cost)]
 
@@ -54,6 +56,8 @@ _falling = [T >= 1, step > 0, D >= 0, speed >= 0, cost >= 0, has_diameter, weigh
 
 @lemma([*_falling, paid_for(rate[t])], falling_bounds(width, speed, cost))
 def falling_steps_suffice(p: Proof) -> Facts:
+    """With the step c/√(t + 1), the path, the movement and the regret are of order √T."""
+
     def left_to_go(time: Term) -> Term:
         return (width - gap[time]) * sqrt(time) / step
 

@@ -12,7 +12,7 @@ _best = (sqrt(A) + sqrt(K)) ** 2
 
 @lemma([z >= 0, K >= 0, for_every_eta], [A >= 0, z <= _best])
 def the_best_eta(p: Proof) -> Facts:
-    """It is √(K/A), or as near as it can be if A or K is 0."""
+    """The best η, which is about √(K/A), gives (√A + √K)²."""
 
     def at(value: Term) -> Fact:
         return p.given(for_every_eta)(value).since(p.sign(value))
@@ -44,6 +44,7 @@ most = real("most")
 
 @lemma([A >= 0, K >= 0, most >= 0, T >= 1, z <= _best, z <= most**2 * T], z <= A + K + 2 * most * sqrt(T * K))
 def without_the_root_of_the_error(p: Proof) -> Facts:
+    """For a total that is at most linear in T, a multiple of √T replaces √A."""
     product, limit = sqrt(A) * sqrt(K), most * sqrt(T * K)
     roots = [p.rule("square-root", p.sign(each), p=each)[1] for each in (A, K, T * K)]
 

@@ -36,16 +36,18 @@ def _unchanged(quantity: Term) -> Term:
 
 @inductive_lemma([same_coins(m), m >= 0], _unchanged(score[m]), t, 0, m)
 def score_is_known(p: Proof, _: Fact) -> Facts:
+    """The score depends only on θ and the coins so far."""
     return [p.have(_unchanged(mean[t])).map(lambda z: slope[t](z) * (coin[t] - z)), p.given(same_coins(m))(t)]
 
 
-@lemma([possible, t >= 1, t <= N], [coin[t] >= -1, coin[t] <= 1])
+@lemma([possible, t >= 1, t <= N], [coin[t] >= -1, coin[t] <= 1], title="A coin is between −1 and 1")
 def coin_is_bounded(p: Proof) -> list[Fact]:
     return [p.given(possible)[1](t), p.square(coin[t] - 1), p.square(coin[t] + 1)]
 
 
 @lemma([possible, are_coins, axes <= n, t >= 1, t <= N], mean[t] ** 2 + noise[t] <= 1)
 def coin_is_noisy(p: Proof) -> Facts:
+    """A coin's variance is at least its noise."""
     facts, drawn = p.note(p.given(are_coins)(t)), theta @ unit(axis[t])
     earlier = p.have(absolute(previous[t]) <= 1, p.use(coin_is_bounded, discharge=False, t=t - 1))
     inside = p.have(absolute(drawn) <= 1, p.given(possible)[0](axis[t]))
@@ -60,6 +62,7 @@ def coin_is_noisy(p: Proof) -> Facts:
     slope[t](q) ** 2 * (1 - q**2) <= cases(axis[t] == j, informs[t], 0) * (1 - theta_j**2),
 )
 def one_coin_informs_little(p: Proof) -> Fact:
+    """One coin's information is at most its squared bias over its noise."""
     variance, weight = 1 - q**2, 1 - theta_j**2
     return informs[t] * weight / variance * p.have(weight * noise[t] <= variance)
 
@@ -72,6 +75,7 @@ _at_first = (1 - 2 * alpha * rate) ** 2
     _coordinate, E(_estimate[m] ** 2) <= _at_first / (2 * alpha + 1) + rate**2 * spread * information[m](j)
 )
 def score_is_a_martingale(p: Proof) -> Fact:
+    """The second moment of θ plus a multiple of the score, bounded by the information."""
     variance, step = p.given(variance_law)(j), rate * slope[t](mean[t])
     first = E.pointwise(p, E(_estimate[0] ** 2) == _at_first * variance.left)(list)
     holds = E(_estimate[t] ** 2) <= _at_first / (2 * alpha + 1) + rate**2 * spread * information[t](j)
@@ -142,6 +146,8 @@ def are_the_outcomes(rewards: Term, outcomes: Term) -> Term:
     are_the_outcomes(reward, outcome),
 )
 def outcomes_are_the_sums(p: Proof) -> Fact:
+    """The outcomes are the discounted sums of the rewards, and lie within Y."""
+
     @p.induction(k, 0, N, (_worth[k] <= room[N + 1 - k]) & (-_worth[k] <= room[N + 1 - k]))
     def backwards(later: Fact) -> list[Fact]:
         now = N + 1 - k
@@ -168,6 +174,7 @@ def _knowing(p: Proof, last: Term) -> Callable[[Callable[[], Facts]], Fact]:
 
 @lemma([*_linear, m >= 1, m <= N, known(g_value, m - 1)], E(g_value * (outcome[m] - _mean[m])) == 0)
 def mean_is_linear(p: Proof) -> Fact:
+    """Given θ and the earlier coins, an outcome's mean is linear in θ."""
     rest, now = function(t, E(g_value * (outcome[t] - _mean[t]))), N + 1 - k
 
     @p.induction(k, 0, N + 1 - m, rest[now] == 0, base=E.pointwise(p, rest[N + 1] == 0)(list))
@@ -183,6 +190,7 @@ def mean_is_linear(p: Proof) -> Fact:
 
 @lemma([is_a_learner, m >= 1], known(prediction[m], m - 1))
 def prediction_is_known(p: Proof) -> Fact:
+    """A learner's prediction does not depend on the coins to come."""
     streams = instance, reward, _other(instance), _other(reward)
     return _knowing(p, m - 1)(lambda: p.given(is_a_learner)(*streams, m).since())
 
@@ -193,6 +201,7 @@ _weights = scale * (delta * theta + cases(axes < n, 1 - delta * (theta @ unit(n)
 
 @lemma([are_coins, axes <= n, carried, t >= 1, t <= N], _weights @ instance[t] == _mean[t])
 def weights_give_the_mean(p: Proof) -> Facts:
+    """One weight vector gives the mean of every outcome."""
     flat = p.assuming(carried.args[1])(lambda: p.given(carried.args[1])(t))
     return [flat, p.given(are_coins)(t)[3], p.given(are_coins)(t)[4]]
 
@@ -206,6 +215,7 @@ _relative_loss = E(relative_loss_on(instance, outcome, prediction))
     (scale * delta) ** 2 * spread * inverse_information(T) <= _relative_loss,
 )
 def bound_for_coins(p: Proof) -> Facts:
+    """Any learner's expected relative loss is at least a multiple of the inverse information."""
     losses = [sum_of(t, 1, k, (outcome[t] - each[t]) ** 2) for each in (prediction, _mean)]
     excess = function(k, E(losses[0] - losses[1]))
     holds = (scale * delta) ** 2 * spread * inverse_information(k) <= excess(k)

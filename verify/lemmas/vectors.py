@@ -20,6 +20,7 @@ def by_coordinates(p: Proof, linear: Callable[[Term], Term]) -> Facts:
 
 @lemma(for_any(u, M @ u == zero(VECTOR)), zero(MATRIX) == M)
 def zero_on_every_vector(p: Proof) -> Facts:
+    """A matrix that sends every vector to zero is zero."""
     vanishes = p.given(for_any(u, M @ u == zero(VECTOR)))
     holds = M @ sum_of(i, 1, i, outer(unit(i), unit(i))) == zero(MATRIX)
     return [p.induct(i, 0, n, holds, lambda: vanishes(unit(i))), p.rule("coordinates")[2]]
@@ -27,6 +28,7 @@ def zero_on_every_vector(p: Proof) -> Facts:
 
 @lemma(positive_definite(M), [M @ pinv(M) == I, pinv(M) @ M == I])
 def inverse_exists(p: Proof) -> Facts:
+    """A positive definite matrix is invertible."""
     left_over = I - pinv(M) @ M
     rest = left_over @ u
     flat = p.have(rest @ M @ rest == 0, p.rule("penrose", M=M)[0])

@@ -18,6 +18,7 @@ def _change(to: Term) -> Term:
 
 @lemma([a >= 0, other >= 0, T >= 0, in_span(T)(v)], _change(other) ** 2 <= (other - a) ** 2 * slope2)
 def lipschitz_in_a(p: Proof) -> Facts:
+    """On the span, A⁺ is Lipschitz in the penalty."""
     Q, reduced = substitute(P, {a: other}), pinv(G[T]) @ v
     kept, both = p.use(pseudoinverse_keeps_the_span, t=T)[0], Q @ P @ v
     undone = [p.use(pseudoinverse_keeps_the_span, kept, t=T, a=other, v=P @ v)[1], p.use(span_in_range, t=T)]
@@ -103,6 +104,7 @@ def _prior_leverage(penalty: Term) -> Term:
 
 @lemma([a > 0, T >= 1], norm2(novelty) / a <= _prior_leverage(a))
 def novelty_is_magnified(p: Proof) -> Facts:
+    """A new direction has a prior leverage of order at least 1/a."""
     parts = p.use(part_outside_the_range, M=G[T - 1], v=x[T])
     facts = [p.use(each, t=T - 1)[0] for each in (gram_is_semidefinite, gram_is_invertible)]
     bound = p.use(variational_bound, facts, M=A[T - 1], u=novelty / a, v=x[T])

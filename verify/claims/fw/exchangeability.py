@@ -14,6 +14,7 @@ i = integer("i")
 
 @lemma([s >= 1, s <= t], substitute(leverage[t], {x: swapped}) == x[s] @ pinv(A[t]) @ x[s])
 def leverage_of_a_swap(p: Proof) -> Fact:
+    """Swapping an instance into the last place gives it the last leverage."""
     gram = function(x, function(j, sum_of(i, 1, j, outer(x[i], x[i]))))
     # Between s and t, the swapped sum holds x[t] in place of x[s].
     ahead = cases((s <= j) & (j < t), outer(x[t], x[t]) - outer(x[s], x[s]), zero(MATRIX))

@@ -62,6 +62,7 @@ def one_trial(p: Proof) -> Facts:
 
 @lemma([Y == 1, *LAWS, T >= 0], E(relative_loss_on(x, y, function(t, mean(x[t])))) <= 4 * n)
 def conditional_mean_is_good(p: Proof) -> Facts:
+    """At Y = 1, the conditional mean has an expected relative loss of at most 4n."""
     excesses, leverages = sum_of(t, 1, T, _excess), sum_of(t, 1, T, _leverage[t])
     same = E.pointwise(p, E(relative_loss_on(x, y, function(t, mean(x[t])))) == E(excesses))(
         lambda: difference_of_sums(p, function(t, _noise**2), function(t, (y[t] - _fit[t]) ** 2))

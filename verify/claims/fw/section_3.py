@@ -16,7 +16,7 @@ INSTANCES = [[1, 2], [2, 4], [1, 0], [-1, "1/2"]]  # the second is in the span o
 OUTCOMES = [1, "-1/2", "1/3", 1]
 
 
-@lemma(vovk.follows, vovks_rule)
+@lemma(vovk.follows, vovks_rule, title="The code of Vovk's algorithm follows its formula")
 def vovk_follows_the_rule(p: Proof) -> Fact:
     return predicts(p, vovk, keeps_A(p, vovk), keeps_b(p, vovk))
 
@@ -54,12 +54,13 @@ thm_3_2_ii = Claim(
 
 @inductive_lemma([a >= 0, T >= 0, outcomes_bounded], charged[T] <= Y**2 * total_leverage, j, 0, T)
 def charge_is_bounded(p: Proof, _: Fact) -> Fact:
+    """The charges y²h add up to at most Y² times the total leverage."""
     return p.use(outcome_is_bounded, t=j) * p.use(leverage_between_0_and_1, t=j)[0]
 
 
 @lemma([a >= 0, T >= 0], substitute(relative_loss, {y_hat: _predictions}) <= charged[T])
 def vovk_on_any_stream(p: Proof) -> Fact:
-    """Theorem 3.2 (i), for the run of Vovk's algorithm on a stream that another learner is given."""
+    """Theorem 3.2 (i), for Vovk's predictions on a stream that another learner is given."""
     run = {y_hat: _predictions, vovk.state.A: function(t, A[t - 1]), vovk.state.b: function(t, b[t - 1])}
     grown = p.for_all(t, 1, T)(lambda: p.have(A[t - 1] + outer(x[t], x[t]) == A[t]).map(pinv))
     return p.use(thm_3_2_i, grown, **by_names(run))[1]

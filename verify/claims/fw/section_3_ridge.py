@@ -13,6 +13,8 @@ instances_bounded = for_all(t, 1, T, norm2(x[t]) <= X**2)
 
 @lemma([a >= 0, T >= 0, instances_bounded], a * ridge_loss[T] <= (a + X**2) * best_loss[T])
 def ridge_against_best(p: Proof) -> Fact:
+    """Ridge regression's loss times a is at most the best loss times a + X²."""
+
     def step() -> Facts:
         short = p.use(leverage_of_a_short_instance, t=j, R=X**2) * p.square(y[j] - ridge_prediction(j))
         return [(a + X**2) * p.use(best_loss_step, t=j)[1], short]
@@ -24,13 +26,18 @@ def ridge_against_best(p: Proof) -> Fact:
 @lemma([loss_of(T)(w) <= 0], for_all(t, 1, T, y[t] == w @ x[t]))
 @for_each(t, 1, T)
 def no_loss_means_no_error(p: Proof) -> Fact:
+    """Weights with no loss fit every outcome."""
     return p.use(root_within, p.use(one_error_is_below_the_loss), q=y[t] - w @ x[t], c=0)
 
 
 unpenalised_loss = substitute(ridge_loss, {a: 0})
 
 
-@lemma([T >= 0, instances_bounded, loss_of(T)(w) <= 0], unpenalised_loss[T] <= X**2 * norm2(w))
+@lemma(
+    [T >= 0, instances_bounded, loss_of(T)(w) <= 0],
+    unpenalised_loss[T] <= X**2 * norm2(w),
+    title="With no noise and no penalty, ridge regression loses at most X²‖w‖²",
+)
 def ridge_without_noise(p: Proof) -> Facts:
     """With a = 0 the weights are the part of w in the span, and each error lengthens them."""
     exact = p.use(no_loss_means_no_error)
@@ -64,6 +71,7 @@ bound = loss_of(T)(w) + 2 * sqrt(K) * W * X + norm2(w) * X**2
 
 @inductive_lemma([T >= 0, *ridge.follows], loss[T] == ridge_loss[T], j, 0, T)
 def ridge_follows_its_rule(p: Proof, _: Fact) -> Fact:
+    """The code of ridge regression has the loss of its formula."""
     known = keeps_A(p, ridge), keeps_b(p, ridge)
     solves = keeps(p, ridge.step.w, weights[t] == pinv(A[t - 1]) @ b[t - 1], *known)
     each = predicts(p, ridge, solves)

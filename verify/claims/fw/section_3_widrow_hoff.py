@@ -27,12 +27,14 @@ comparator = [T >= 1, C > 0, W > 0, norm2(w) <= W**2, loss_of(T)(w) <= K]
 
 @lemma([C > 0, W > 0, loss_of(T)(w) <= K], [sqrt(K) >= 0, sqrt(K) ** 2 == K, eta > 0, eta * C**2 <= 1])
 def rate_is_small(p: Proof) -> Facts:
+    """The tuned rate is positive and at most 1/C²."""
     p.note(p.rule("square-root", p=K))
     return [p.sign(eta), p.sign(eta * C * sqrt(K) / W)]
 
 
 @lemma(comparator, noise(T) + norm2(w) / eta <= bound(C))
 def rate_balances_the_terms(p: Proof) -> Facts:
+    """The tuned rate balances the noise against the distance to w."""
     facts, ratio = p.use(rate_is_small), C * W / sqrt(K)
     p.note(facts[0])
     small = noise(T) <= loss_of(T)(w) + sqrt(K) * W * C
@@ -60,7 +62,7 @@ _descends = [v[1] == zero(VECTOR), for_all(t, 1, T - 1, v[t + 1] == v[t] - eta *
     sum_of(t, 1, T, charge[t]) <= bound(C),
 )
 def tuned_descent(p: Proof) -> Facts:
-    """Steps of any sizes g along the instances pay for these charges, out of the distance to w."""
+    """Steps along the instances at the tuned rate pay for their charges out of the distance to w."""
     p.note(p.use(rate_is_small)[2])
     after = function(j, v[j] - eta * g[j] * x[j] - w)
     paid = sum_of(t, 1, j, charge[t]) + norm2(after(j)) / eta <= noise(j) + norm2(w) / eta

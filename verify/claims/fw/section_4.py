@@ -40,6 +40,7 @@ def _in_errors(p: Proof, run: Run, reach: Term, trace: Fact, short: Facts) -> Fa
 
 @lemma([gamma >= 0, gamma < 1, instances_bounded, t >= 1, t <= T], (1 - gamma) * (z[t - 1] @ x[t]) <= X**2)
 def trace_is_short(p: Proof) -> Fact:
+    """The trace's inner product with an instance is at most X²/(1 − γ)."""
     holds = (1 - gamma) * (z[j] @ x[t]) <= X**2
     return p.induct(j, 0, t - 1, holds, lambda: (1 - gamma) * _overlap(p, j, t))
 

@@ -32,9 +32,8 @@ _before = pinv(A[t - 1])
 _corrected = _before - outer(_before @ x[t], _before @ x[t]) / (1 + x[t] @ _before @ x[t])
 
 
-@lemma([a > 0, t >= 1], _corrected == pinv(A[t]))
+@lemma([a > 0, t >= 1], _corrected == pinv(A[t]), title="The next inverse of A, by (2.5)")
 def next_inverse(p: Proof) -> Fact:
-    """(2.5)"""
     return p.use(eq_2_1, A=A[t - 1], x=x[t], because=p.use(gram_is_definite, t=t - 1))
 
 

@@ -11,6 +11,7 @@ total = sum_of(s, 1, T, x[s] @ pinv(A[T]) @ x[s])
 
 @lemma([a >= 0, t >= 1, t <= T], [final_leverage[t] >= 0, final_leverage[t] <= 1])
 def final_leverage_is_a_fraction(p: Proof) -> list[Fact]:
+    """A leverage taken at the last trial is between 0 and 1."""
     return [p.use(gram_is_semidefinite, t=T)[1][1](x[t]), p.use(instance_in_range, s=t, t=T)[1]]
 
 
@@ -31,6 +32,7 @@ def _trace_identity(p: Proof) -> Facts:
 
 @lemma([a >= 0, T >= 0], [total >= 0, total <= dimension[T], dimension[T] <= n])
 def total_is_bounded(p: Proof) -> Facts:
+    """The leverages at the last trial add up to at most the dimension of the span."""
     holds = sum_of(t, 1, k, final_leverage[t]) >= 0
     return [p.induct(k, 0, T, holds, lambda: p.use(final_leverage_is_a_fraction, t=k)), p.use(thm_6_2)]
 

@@ -43,6 +43,7 @@ neighbours = for_all(m, 0, ell - 1, geometric[m] + geometric[ell - 1 - m] <= 2 *
     cross_term[j] <= Y / 2 * carry[j] * (_owed[j - 1] + _count[j - 1] * leverage[j]),
 )
 def one_cross_term(p: Proof) -> Facts:
+    """One cross term is bounded by the leverages of its episode."""
     pairs, cross = p.use(lemma_6_1, T=j)[0], x[i] @ pinv(A[j]) @ x[j]
     reach, most = weighted[i] @ pinv(A[j]) @ x[j], Y / 2 * (_owed[i] + _count[i] * leverage[j])
 
@@ -57,6 +58,7 @@ def one_cross_term(p: Proof) -> Facts:
 @lemma(
     [*setting, a >= 0, _weights_bounded, episodes_short, neighbours],
     sum_of(t, 1, T, cross_term[t]) <= Y * C * total_leverage,
+    title="The cross terms add up to at most YC times the total leverage",
 )
 def cross_terms_in_episodes(p: Proof) -> Facts:
     """Lemma 6.2 for episodes. The potential is what the episode may still charge to its leverages."""
@@ -89,6 +91,7 @@ def cross_terms_in_episodes(p: Proof) -> Facts:
     relative_loss <= Y**2 * (1 + 4 * C) * total_leverage,
 )
 def episodic_bound(p: Proof) -> Facts:
+    """The relative loss of Table 3, for any bound C on a trial's discounted neighbours."""
     p.note(p.have(Y >= 0, p.given(outcomes_bounded)(1)))
     apart = function(t, absolute(vovk_prediction(t) - unclipped_prediction(t)))
     crosses = substitute(cross_term, {omega: function(t, 1)})

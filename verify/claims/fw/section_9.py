@@ -107,6 +107,7 @@ _relative_loss = E(relative_loss_on(instance, outcome, prediction))
 @lemma([gamma >= 0, gamma <= 1, Y >= 0, length >= 1, T >= 0, blocks + 1 <= N, possible], _are_the_outcomes)
 @for_each(t, 1, T)
 def outcomes_are_the_sums(p: Proof) -> Facts:
+    """The stretched outcomes are the discounted sums of the rewards, and lie within Y."""
     p.note(p.use(block_in_range))
     ahead = function(s, power(gamma, s * length - t - 1) * (2 * y[s] - 1) * Y)
     goes_on = p.assuming(to_go > 0)(lambda: gamma * p.use(next_block)[0].since().map(ahead))

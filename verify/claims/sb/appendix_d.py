@@ -35,12 +35,14 @@ def _at_least_modulus_one(p: Proof) -> Fact:
 @lemma(_any_leader, _new_leader_is_better(objective, distance**2))
 @for_each(t, 0, T - 1)
 def new_leader_gains(p: Proof) -> list[Fact]:
+    """The new leader beats the old by a squared distance, as in (42)."""
     return [growth(p, t, t), _at_least_modulus_one(p)]
 
 
 @lemma(_any_leader, _old_leader_was_better(objective, distance**2))
 @for_each(t, 0, T - 1)
 def old_leader_gained(p: Proof) -> list[Fact]:
+    """The old leader beat the new by a squared distance, as in (43)."""
     same = p.given(symmetric)(w[t] - w[t + 1])[1]
     return [growth(p, t - 1, t + 1).rewrite(same), _at_least_modulus_one(p)]
 

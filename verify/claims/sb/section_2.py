@@ -39,13 +39,17 @@ def _no_loss(p: Proof, total_regret: Term) -> Fact:
     return summed(p, total_regret <= 0, step)
 
 
-def no_regret_is_not_enough(total_regret: Term) -> dict[str, Any]:
+def no_regret_is_not_enough(total_regret: Term, name: str) -> dict[str, Any]:
     """The fields of Theorems 2.1 and G.1, which differ only in the loss that the regret is measured by."""
     perfect = always(each_state(f_star[t] == v[t]))
     endless = always(recurrence, *offset.follows)
     failure = for_any(f_star, sublinear(total_regret) & implies(perfect, for_any(C, ~error_within(C))))
 
-    @lemma([gamma > 0, a > 0, endless], failure)
+    @lemma(
+        [gamma > 0, a > 0, endless],
+        failure,
+        title=f"Offset predictors have no {name} regret, yet meet no constant C",
+    )
     def offsets_defeat_every_constant(p: Proof) -> Fact:
         @every_horizon(p)
         def regrets() -> Fact:
@@ -75,7 +79,11 @@ def no_regret_is_not_enough(total_regret: Term) -> dict[str, Any]:
     )
     existence = exists(f, exists(f_next, near & failure))
 
-    @lemma([gamma > 0, a > 0, always(recurrence)], existence)
+    @lemma(
+        [gamma > 0, a > 0, always(recurrence)],
+        existence,
+        title=f"Some predictors near v have no {name} regret, yet meet no constant C",
+    )
     def such_predictors_exist(p: Proof) -> Fact:
         own, ahead = function(t, v[t] + a), function(t, v[t + 1] + a / gamma)
         p.note(p.sign(a / gamma))
@@ -101,7 +109,7 @@ def no_regret_is_not_enough(total_regret: Term) -> dict[str, Any]:
 thm_2_1 = Claim(
     "sb.thm-2.1",
     "No regret alone does not bound the prediction error",
-    **no_regret_is_not_enough(regret),
+    **no_regret_is_not_enough(regret, "Bellman"),
     idea="The Bellman error sees only f_t(x_t) − γf_t(x_{t+1}). A predictor that is too high by a at one "
     "state and by a/γ at the next has no Bellman error, and so no regret. Its prediction error is a "
     "at every step.",

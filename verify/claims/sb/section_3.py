@@ -202,6 +202,8 @@ def _at_the_horizon(p: Proof) -> Fact:
 
 @lemma([gamma >= 0, gamma < 1, standing, no_regret, stable], error_within(constant))
 def asymptotic_bound(p: Proof) -> Fact:
+    """On a bounded run, no regret and stability give the limit (10)."""
+
     @every_horizon(p)
     def bound() -> Fact:
         p.note(p.given(standing)(T))

@@ -52,6 +52,7 @@ longest_phi = (1 + gamma) * X
 
 @lemma([*standing, *in_range], [norm2(phi[t]) <= longest_phi**2, norm2(x[t]) <= longest_phi**2])
 def phi_is_short(p: Proof) -> Fact:
+    """Neither φ nor a state is longer than (1 + γ)X."""
     return gamma * p.use(inner_product_within, u=x[t], v=x[t + 1], c=X, d=X)[0]
 
 
@@ -71,6 +72,7 @@ def _bounds(row: Term, target: Term, largest: Term, steepest: Term) -> list[Term
     _bounds(row, target, largest, 2 * reach * largest),
 )
 def one_loss_is_bounded(p: Proof) -> list[Fact]:
+    """A bounded residual bounds a squared loss, its gradient and its fall."""
     gap, miss, steepest = u - u_other, u @ row - target, 2 * reach * largest
     small = p.use(square_is_bounded, q=miss, limit=largest)
     short = p.have(norm2(2 * miss * row) <= steepest**2, small * p.square(row))
@@ -81,8 +83,13 @@ def one_loss_is_bounded(p: Proof) -> list[Fact]:
 def _gradient_bound(loss: str, ahead: Term) -> Lemma:
     """`ahead` is the weights of the loss's second prediction."""
     row, target = ROWS_AND_TARGETS[loss]
+    name = "TD" if loss == "td" else "Bellman"
 
-    @lemma([*standing, *in_range, norm2(u) <= W**2, norm2(ahead) <= W**2], _bounds(row, target, B, G))
+    @lemma(
+        [*standing, *in_range, norm2(u) <= W**2, norm2(ahead) <= W**2],
+        _bounds(row, target, B, G),
+        title=f"Within radius W, the {name} loss is at most B², and its gradient at most G long",
+    )
     def gradient_bound(p: Proof) -> Fact:
         now = p.use(inner_product_within, v=x[t], c=W, d=X)
         then = p.use(inner_product_within, u=ahead, v=x[t + 1], c=W, d=X)
@@ -101,6 +108,8 @@ gradient_bound = GRADIENT_BOUNDS["bellman"]
     [substitute(each, {P: W * X}) for each in predictions_bounded],
 )
 def predictions_are_bounded(p: Proof) -> list[Fact]:
+    """Bounded weights and states give predictions within WX."""
+
     def within(value: Term, point: Term, state: Term) -> Fact:
         return p.have(absolute(value) <= W * X, p.use(inner_product_within, u=point, v=state, c=W, d=X))
 
@@ -113,6 +122,7 @@ def predictions_are_bounded(p: Proof) -> list[Fact]:
 
 @lemma([T >= 1, *linear], regret == excess_loss)
 def regret_in_weights(p: Proof) -> Fact:
+    """The regret of linear predictors, in terms of their weights."""
     return summed(p, regret == excess_loss, lambda: p.at(t, t + 1))
 
 
@@ -122,6 +132,7 @@ _chain = [instability <= by_cauchy_schwarz, by_cauchy_schwarz <= X**2 * movement
 
 @lemma([T >= 1, states_bounded, *linear_predictors], _chain)
 def small_moves_are_stable(p: Proof) -> list[Fact]:
+    """The instability is at most X² times the movement of the weights."""
     return [
         summed(p, _chain[0], lambda: p.use(cauchy_schwarz, u=move, v=x[t + 1])),
         summed(p, _chain[1], lambda: p.given(states_bounded)(t + 1) * p.square(move)),

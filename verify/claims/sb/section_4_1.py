@@ -50,7 +50,7 @@ gap, gain, _within = real("gap"), real("gain"), (alpha > 0) & (alpha < 1)
 _any_share = for_any(alpha, implies(_within, (1 - alpha) * gain <= gap))
 
 
-@lemma([gap >= 0, _any_share], gain <= gap)
+@lemma([gap >= 0, _any_share], gain <= gap, title="A bound on every share of a gain bounds the gain")
 def short_steps_decide(p: Proof) -> Fact:
     return p.assuming(gap < gain)(lambda: p.given(_any_share)((gain - gap) / (2 * gain)).since())
 
@@ -65,6 +65,7 @@ _least_rise = sigma / (2 * mu) * size(rival - best) ** 2
     _least_rise <= _rise,
 )
 def objective_grows_quadratically(p: Proof) -> Fact:
+    """The objective (15) grows quadratically away from its minimiser."""
     lowest, between = p.given(minimises(best, t)), substitute(mixture, {u: rival, u_other: best})
 
     def at(fact: Fact) -> Fact:
@@ -93,6 +94,7 @@ def growth(p: Proof, last: Term, other: Term) -> Fact:
 
 @lemma([sigma > 0], [substitute(each, _ANY_SQUARES) for each in (symmetric, convex_losses, strongly_convex)])
 def the_problem_is_convex(p: Proof) -> list[Fact]:
+    """Squared losses are convex, and σ‖w‖²/2 is strongly convex."""
     share, apart = alpha * (1 - alpha), u - u_other
     convex, bent = (substitute(each, _ANY_SQUARES) for each in (_below_the_chord, _well_below_the_chord))
     return [
@@ -150,6 +152,7 @@ def loss_falls_slowly(p: Proof) -> Fact:
 @lemma(any_leader, each_step(distance <= L * mu / sigma))
 @for_each(t, 0, T - 1)
 def each_move_is_short(p: Proof) -> Fact:
+    """The leader moves by at most Lμ/σ at each step."""
     both_ways = p.given(symmetric)(w[t] - w[t + 1])
     both = [growth(p, t, t), growth(p, t - 1, t + 1), both_ways[1].map(lambda z: sigma / mu * z**2)]
     quadratic = p.have(sigma / mu * distance**2 <= L * distance, both, loss_falls_slowly(p), why="(44)")
@@ -157,7 +160,7 @@ def each_move_is_short(p: Proof) -> Fact:
     return p.have(distance <= L * mu / sigma, divided)
 
 
-@lemma(any_leader, _slow(total(distance), L))
+@lemma(any_leader, _slow(total(distance), L), title="The leader's path is at most LTμ/σ long")
 def leader_moves_slowly(p: Proof) -> list[Fact]:
     bound = summed(p, total(distance) <= L * T * mu / sigma, lambda: p.use(each_move_is_short)(t))
 

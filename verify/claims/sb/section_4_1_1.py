@@ -28,6 +28,7 @@ def _descent(p: Proof, comparator: Term) -> Fact:
 
 @lemma(_tuned_run, stable_in_links(instability_rate, by_cauchy_schwarz, X**2 * movement))
 def gradient_descent_is_stable(p: Proof) -> list[Fact]:
+    """Residual gradient with the step c/√T is stable."""
     return stays_still(p, _descent(p, w[0])[0])
 
 
@@ -52,6 +53,7 @@ inherited = [*vanishing(_mean_excess, error_rate, 2), *vanishing(regret / T, reg
 
 @lemma([*_tuned_run, member(w_star), outcomes_bounded, recurrence, *linear_comparator.follows], inherited)
 def gradient_descent_predicts_well(p: Proof) -> list[Fact]:
+    """Residual gradient with the step c/√T is no-regret, and inherits (10)."""
     squared, small = large_root(p, T), little_regret(p, _descent(p, w_star)[1])
     stable = p.have(instability / T <= instability_rate / T, p.use(gradient_descent_is_stable))
     theorem = p.use(

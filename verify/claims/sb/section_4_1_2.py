@@ -27,7 +27,7 @@ READING = (
 )
 
 
-@lemma(l1_bounded, bounded_set)
+@lemma(l1_bounded, bounded_set, title="A set that is bounded in L₁ is bounded in length")
 def l1_ball_is_bounded(p: Proof) -> Fact:
     return p.for_any(u, given=member(u))(lambda: p.use(short_in_l2, p.given(l1_bounded)(u).since(), c=W))
 
@@ -56,6 +56,7 @@ def _short_step(p: Proof) -> Fact:
     [substitute(each, L1_BALL) for each in exponentiates],
 )
 def the_code_exponentiates(p: Proof) -> list[Fact]:
+    """The code of EG keeps positive weights, and projects them on the L₁ ball."""
     plus, mass = eg.state.plus, over_entries(absolute(raised(w[t], _push)))
     divisor = maximum(1, mass / W)
 
@@ -83,6 +84,7 @@ instability_rate = (step * X * G * W) ** 2
 
 @lemma(_tuned_run, stable_in_links(instability_rate, X**2 * movement, X**2 * total(norm1(move) ** 2)))
 def exponentiated_gradient_is_stable(p: Proof) -> list[Fact]:
+    """Exponentiated gradient with the step c/√T is stable."""
     larger = summed(p, movement <= total(norm1(move) ** 2), lambda: p.use(l2_below_l1, u=move))
     short = p.for_all(t, 0, T - 1)(lambda: _short_step(p)[0])
     return stays_still(
@@ -116,6 +118,7 @@ _rate = 2 * _potential[0] / step + step * G**2 * W
     [*_tuned_run, member(w_star), not_negative, *linear_comparator.follows], vanishing(regret / T, _rate, 2)
 )
 def exponentiated_gradient_is_no_regret(p: Proof) -> list[Fact]:
+    """With the step c/√T, EG is no-regret against weights that are not negative."""
     gap, cost = function(t, 2 * _potential[t]), G**2 * W
 
     @p.for_all(t, 0, T - 1)

@@ -33,6 +33,7 @@ def on_a_line(p: Proof) -> Fact:
 
 @inductive_lemma([mu > 0, t >= 0], [weight[t] > 0, weight[t] <= 1], i, 0, t)
 def weight_stays_positive(p: Proof, before: Fact) -> Fact:
+    """On this stream, the weight stays in (0, 1]."""
     exponent = -mu * (weight[i - 1] + 1)
     gains = p.use(logarithm_gains, low=1, high=exp(exponent))
     small = p.have(1 - 1 / exp(exponent) <= 0, gains, mu * before[0])
@@ -44,6 +45,8 @@ _steps = _here(runs(tdcore.EG, step=mu, W=W, w0=w0, printed=True).step.w)
 
 @lemma([n == 1, mu > 0, T >= 1], [_steps, _here(excess_loss) >= T])
 def the_run_never_learns(p: Proof) -> list[Fact]:
+    """On this stream, EG loses at least 1 a step to w* = −1."""
+
     @p.for_all(t, 0, T - 1)
     def no_projection() -> Fact:
         grown, planned = (over_entries(absolute(_here(each))) for each in (updated, then))

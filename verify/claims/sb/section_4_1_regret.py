@@ -13,6 +13,7 @@ _own = total(losses[t](w[t]) - losses[t](w_star))
 @lemma(
     [*any_leader, member(w_star)],
     _own <= (regulariser(w_star) - regulariser(w[0])) / mu + L**2 * T * mu / (2 * sigma),
+    title="The regret of the regularised leader, for any convex Lipschitz losses",
 )
 def leader_has_little_regret(p: Proof) -> list[Fact]:
     """The least value of J grows by nearly the learner's own loss at each step."""

@@ -36,6 +36,7 @@ _zeros = [w[0] == zero(VECTOR), moments[0] == zero(VECTOR)]
     for_all(t, -1, T - 1, _least(t)),
 )
 def projection_is_least(p: Proof) -> Fact:
+    """Projecting the ridge solution in the norm of A minimises the objective on the ball."""
     matrices = p.use(state_is_the_matrix)
 
     def completed_square() -> Fact:
@@ -70,6 +71,8 @@ _lipschitz = absolute(loss(t)(u) - loss(t)(u_other)) <= steepest[T - 1] * norm(u
     [steepest[T - 1] >= 0, each_step(for_any([u, u_other], implies(both_in_the_ball, _lipschitz)))],
 )
 def losses_are_lipschitz(p: Proof) -> list[Fact]:
+    """On the ball, the largest slope so far is a Lipschitz constant of the losses."""
+
     @p.for_all(t, 0, T - 1)
     def each() -> Fact:
         below = p.induct(j, t, T - 1, _slope[t] <= steepest[j], base=p.unfold(steepest[t]))

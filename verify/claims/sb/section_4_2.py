@@ -51,7 +51,7 @@ def _here(formula: Term) -> Term:
     return substitute(formula, NUMBERS | ENTROPY)
 
 
-@lemma(n == 1, [*map(_here, _problem)])
+@lemma(n == 1, [*map(_here, _problem)], title="The entropy on (0, 1] meets the hypotheses of section 4.2")
 def the_entropy_qualifies(p: Proof) -> list[Fact]:
     def square(point: Term) -> Fact:
         return p.use(squares_on_a_line, u=point)[1]
@@ -84,6 +84,7 @@ def the_entropy_qualifies(p: Proof) -> list[Fact]:
 
 @lemma(n == 1, [_here(_endless), for_every_horizon(stream.regret <= _here(excess_loss))])
 def the_stream_is_a_run(p: Proof) -> list[Fact]:
+    """The entropy's stream is a bounded run of implicit learning."""
     length = p.use(squares_on_a_line)[0]
 
     def optimal() -> Fact:
@@ -148,6 +149,7 @@ _run = [*standing, step > 0, sigma > 0, bounded_set, curved, weights_in_set, imp
 
 @lemma([*_run, member(w_star), *linear], guarantee(width, G / sigma, G**2 / sigma))
 def implicit_learning_is_stable_and_no_regret(p: Proof) -> Facts:
+    """With a bounded divergence, implicit learning is stable and no-regret."""
     gap, mu = function(t, divergence(w_star)(w[t])), rate[t]
 
     @p.for_all(t, 0, T)

@@ -74,6 +74,8 @@ _steepest = w[t + 1] - w[t] + step * next_gradient(row)  # the slope of the obje
 
 @lemma([step > 0, _damped_step], _lowest(_steepest))
 def damped_step_is_implicit(p: Proof) -> Fact:
+    """The damped step, projected in the right norm, is optimal for (22)."""
+
     def optimal() -> Fact:
         return p.have(_steepest @ (u - w[t + 1]) >= 0, p.given(_damped_step)(u).since())
 
@@ -97,6 +99,8 @@ def takes_implicit_steps(p: Proof, run: Run, direction: Term) -> list[Fact]:
 )
 @for_each(t, 0, T - 1)
 def completing_the_square(p: Proof) -> list[Fact]:
+    """The corrected closed form minimises (22), and its projection does so on F."""
+
     def above(point: Term) -> list[Fact]:
         return [p.square(u - point), step * p.square((u - point) @ phi[t])]
 
@@ -177,6 +181,7 @@ _cost = G**2 / 4 + 2 * W * G * longest_phi**2
     guarantee(4 * W**2, G / 2, _cost),
 )
 def printed_steps_are_stable_and_no_regret(p: Proof) -> Facts:
+    """The printed closed form, then a projection, is stable and no-regret."""
     usual, damping = p.use(the_bellman_loss_qualifies), rate[t] * norm2(phi[t])
     damped, lag = gradient(t)(w[t]) / (1 + damping), 4 * W * G * longest_phi**2
 

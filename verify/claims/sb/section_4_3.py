@@ -12,6 +12,7 @@ _curves = loss(t)(u_other) + _along + lam / 2 * _along**2 <= loss(t)(u)
 
 @lemma([*standing, *in_range, *small_lambda, norm2(u_other) <= W**2], _curves)
 def loss_curves_along_its_gradient(p: Proof) -> Fact:
+    """For a small λ, the Bellman loss curves along its gradient."""
     small = lam * p.use(gradient_bound, u=u_other)[0]
     flat = p.have(2 * lam * residual(t)(u_other) ** 2 <= 1, small)
     return flat * p.square((u - u_other) @ phi[t])
@@ -25,6 +26,7 @@ _one_lambda = exists(_any_lambda, (_any_lambda > 0) & substitute(_everywhere, {l
 
 @lemma([each for each in standing if T not in each.free], _one_lambda)
 def one_lambda_serves(p: Proof) -> Fact:
+    """One λ serves every bounded stream."""
     largest = 1 / (2 * B**2)
     positive, values = p.sign(largest), {"lambda": largest}
 

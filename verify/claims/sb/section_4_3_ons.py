@@ -81,6 +81,7 @@ _stable_rate = X**2 / (epsilon * lam**2) * _root_constant(longest)
     ],
 )
 def newton_steps_are_stable(p: Proof) -> list[Fact]:
+    """With bounded gradients, the Newton steps (23) are stable."""
     scale, moves = X**2 / (epsilon * lam**2), X**2 * cite(p, classic.newton_steps_move_little, G=longest)
     general = p.have(
         instability <= _stability(longest), p.use(small_moves_are_stable), moves, why="Appendix F"
@@ -119,6 +120,7 @@ _regret_rate = _root_constant(G) / (2 * lam) + _start
     [vanishing(regret / T, _regret_rate, 2)[0], regret <= _logarithm(G) / (2 * lam) + _start],
 )
 def newton_steps_have_little_regret(p: Proof) -> list[Fact]:
+    """For a small λ, the Newton steps (23) have logarithmic regret on the Bellman loss."""
     curved = p.for_all(t, 0, T - 1)(
         lambda: p.use(loss_curves_along_its_gradient, held(p, t), u=w_star, u_other=w[t])
     )

@@ -46,6 +46,8 @@ _bounds = [
     [for_any(diameter, implies(_across, _within_the_diameter)), *_bounds],
 )
 def frank_wolfe_is_stable(p: Proof) -> Facts:
+    """The Frank–Wolfe steps (25) are stable."""
+
     def links(size: Term, *narrow: Fact) -> list[Fact]:
         chain, moves = p.use(small_moves_are_stable), p.use(classic.frank_wolfe_moves_little, narrow, D=size)
         return [each * (1 / T) for each in (chain[0], chain[1], *(X**2 * moves[k] for k in range(3)))]
@@ -76,7 +78,11 @@ a, c, slope_of_F = real("a"), real("c"), vector("g")
 _on_an_axis = each_entry(implies(entry(u_other) != 0, u_other == entry(u_other) * unit(i)))
 
 
-@lemma(_on_an_axis, nonzero(a * u + c * u_other) <= nonzero(u) + 1)
+@lemma(
+    _on_an_axis,
+    nonzero(a * u + c * u_other) <= nonzero(u) + 1,
+    title="Mixing in a point on an axis adds at most one entry that is not 0",
+)
 def one_entry_changes(p: Proof) -> list[Fact]:
     """An entry of u_other that is not 0 has all of its length, so there is at most one."""
     own, mixed, whole = entry(u_other), a * u + c * u_other, norm2(u_other)
@@ -106,6 +112,7 @@ def one_entry_changes(p: Proof) -> list[Fact]:
 
 @lemma([k >= 1, k <= n], norm1(c * unit(k)) <= absolute(c))
 def corner_is_short(p: Proof) -> Fact:
+    """A point at c on an axis has an L₁ norm of at most |c|."""
     so_far = sum_of(i, 1, i, absolute(entry(c * unit(k)))) <= cases(k <= i, absolute(c), 0)
     return p.induct(i, 0, n, so_far)
 
@@ -119,6 +126,8 @@ _corner_rule = for_any([slope_of_F, k], implies(all_of(k >= 1, k <= n, _is_steep
 
 @lemma([W > 0, norm1(u) <= W], _corner_rule)
 def steepest_corner_is_lowest(p: Proof) -> Fact:
+    """The corner on the steepest axis solves (25) on the L₁ ball."""
+
     def lowest_corner() -> Fact:
         floor = p.use(hoelder, v=-slope_of_F, c=absolute(_steepest))
         return p.have(_solves_25, p.use(corner_is_short, c=_height), floor, why="Hölder's inequality")
@@ -170,6 +179,7 @@ sec_4_4_sparsity = Claim(
     vanishing(regret / T, 6 * L * D, 8),
 )
 def frank_wolfe_is_no_regret(p: Proof) -> list[Fact]:
+    """With L ≥ G, the Frank–Wolfe steps (25) are no-regret on the Bellman loss."""
     p.note(p.use(classic.weights_stay_in_the_set))
     losses = cite(p, classic.frank_wolfe_has_little_regret, p.use(the_bellman_loss_qualifies))
     bound = p.have(regret <= losses.right, p.use(regret_in_weights), losses)

@@ -29,6 +29,7 @@ def on_segments_of_the_ball(p: Proof, goal: Term, reasons: Callable[[], Facts]) 
 
 @lemma([], [substitute(each, BALL) for each in (is_convex, bounded_set)])
 def the_ball_qualifies(p: Proof) -> Fact:
+    """The ball is convex and bounded."""
     bend = alpha * (1 - alpha)
     return on_segments_of_the_ball(p, norm2(mixture) <= W**2, lambda: p.square(u - u_other) * bend)
 
@@ -57,7 +58,11 @@ def on_any_set(
     general = for_any(abstract, implies(premises, theorem.then))
 
     # A lemma of its own, because within the claim the weights are those of the run.
-    @lemma([each for each in theorem.given if each.free.isdisjoint(abstract)], general)
+    @lemma(
+        [each for each in theorem.given if each.free.isdisjoint(abstract)],
+        general,
+        title=f"{theorem.title}, on any set",
+    )
     def the_same_lemma_for_any_set(p: Proof) -> Fact:
         return p.for_any(*abstract, given=premises)(lambda: p.use(theorem))
 

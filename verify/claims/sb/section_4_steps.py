@@ -25,6 +25,8 @@ def cite(p: Proof, theorem: Lemma | Claim, *facts: Facts, **values: Value) -> Fa
 
 @lemma(bounded_set, substitute(oco.has_diameter, ON_THE_LOSS))
 def the_set_is_narrow(p: Proof) -> Fact:
+    """A set within radius W has a diameter of at most 2W."""
+
     def apart() -> Fact:
         return p.use(
             diameter_of_a_ball, [p.given(bounded_set)(each) for each in (u, u_other)], v=u_other, c=W
@@ -38,6 +40,7 @@ _usual = [G > 0, oco.has_diameter, oco.gradients_bounded, *oco.convex.follows]
 
 @lemma([*standing, bounded_set, weights_in_set], [substitute(each, ON_THE_LOSS) for each in _usual])
 def the_bellman_loss_qualifies(p: Proof) -> list[Fact]:
+    """On a bounded set, the Bellman loss is convex and has bounded gradients."""
     each = p.for_all(t, 0, T - 1)(lambda: [p.use(gradient_bound, held(p, t), u=w[t])[1], convex(p)])
     return [p.use(the_set_is_narrow), each]
 
