@@ -24,6 +24,7 @@ READING = (
 class Family(NamedTuple):
     """One of tdcore's sequences, with formulas for its x[t], v[t] and w[t]."""
 
+    title: str
     build: Callable[..., Example]
     feature: Value
     outcome: Value
@@ -50,7 +51,7 @@ def played(example: Example) -> list[Any]:
 
 
 def _model(family: Family) -> Model:
-    build, feature, outcome, weight = family
+    _, build, feature, outcome, weight = family
 
     def compute(value: Evaluator) -> list[Series]:
         states, weights, outcomes, *rest = played(build(value(T), value.real(gamma), growth=2))
@@ -111,22 +112,22 @@ def unbeatable(
         each = p.for_all(t, 0, T - 1)(lambda: at_a_step(p, summand(t) <= drift(alpha, beta, c)[0], t, t + 1))
         return p.use(signs_average_out, [each, p.sign(c)], g=summand, alpha=alpha, beta=beta, c=c)
 
-    @lemma(
-        [T >= 1, *given, *model.follows], [instability <= 16 * sqrt(T), regret <= K * sqrt(T), errors, small]
-    )
+    slow = [instability <= 16 * sqrt(T), regret <= K * sqrt(T)]
+
+    @lemma([T >= 1, *given, *model.follows], [*slow, errors, small], f"{family.title} at one horizon")
     def at_one_horizon(p: Proof) -> Facts:
         def against_zero() -> Fact:
             return summed(p, error_star == share * T, lambda: at_a_step(p, e_star[t] ** 2 == share, t))
 
         return [
-            p.have(instability <= 16 * sqrt(T), slowly_growing(p, instability, 0, 0, 4)),
+            p.have(slow[0], slowly_growing(p, instability, 0, 0, 4)),
             slowly_growing(p, regret, *coefficients),
             summed(p, error == T, lambda: at_a_step(p, e[t] ** 2 == 1, t)),
             p.assuming(w_star == 0)(against_zero),
             p.for_all(t, 0, T)(lambda: [at_a_step(p, size, t) for size in sizes]),
         ]
 
-    @lemma([*given, endless], limit)
+    @lemma([*given, endless], limit, f"{family.title} is stable and no-regret, and limits the constant")
     def as_the_horizon_grows(p: Proof) -> Facts:
         def known() -> Fact:
             return p.use(at_one_horizon, p.given(endless)(T))
@@ -149,7 +150,7 @@ def unbeatable(
     return {
         "about": model,
         "given": [T >= 1, *given],
-        "then": [implies(endless, limit), small, errors, instability <= 16 * sqrt(T), regret <= K * sqrt(T)],
+        "then": [implies(endless, limit), small, errors, *slow],
         "proof": lambda p: [at_one_horizon.proof(p), p.use(as_the_horizon_grows, discharge=False)],
         "reading": f"{READING} {remark}".strip(),
     }

@@ -32,6 +32,7 @@ _kept = math.prod(_factors)
 
 @lemma(_setting, 1 - slack <= _kept)
 def little_is_lost(p: Proof) -> Facts:
+    """The share of the constant that the strategy keeps is at least 1 less the slack."""
     p.note([p.use(signs), p.use(powers_fall, k=d)[0], p.use(discounts_are_fractions, d=length - d)])
     p.note([p.sign(excess), p.sign(1 / (2 * alpha + 1)), p.sign(excess / (1 + excess))])
     steps, so_far = [p.sign(excess**2 / (1 + excess))], _factors[0]
@@ -45,6 +46,7 @@ def little_is_lost(p: Proof) -> Facts:
 
 @lemma(_setting, [most > 0, (1 - rho) ** 2 * delta**2 * spread * gain / most == _kept * constant])
 def gain_over_cost(p: Proof) -> Facts:
+    """A block's gain over its cost is the share that is kept, times the constant."""
     p.note([p.use(signs), p.use(powers_fall, k=d)[0]])
     p.note([p.sign(excess), p.sign(1 - q**2), p.sign(most)])
     ratio = variance * gamma / ((1 - gamma * q) * (1 - gamma)) * p.given(balanced[0])
@@ -58,9 +60,9 @@ _is_kept = (1 - rho) ** 2 * delta**2 * spread * gain / cost == kept * constant
 @lemma(
     [*_setting, T >= 1, cost > 0, cost_is_enough, _is_kept, axes - epsilon <= axes * kept, epsilon <= axes],
     (axes - epsilon) * constant * _growth <= _explicit,
-    title="Long blocks approach the constant",
 )
 def long_blocks(p: Proof) -> Facts:
+    """The explicit bound grows like ln T, with nearly the full constant."""
     p.note([p.use(finished_blocks), p.use(signs), p.have(start >= 1, p.sign(axes * alpha / cost))])
     products = [p.rule("logarithm-of-a-product", p=length, q=each) for each in (start, blocks + start)]
     whole = length * p.given(start >= 1)
@@ -96,6 +98,7 @@ def _conclusions(factor: Term) -> list[Term]:
 
 @lemma([gamma >= 0, gamma < 1, *_margins, balanced[0]], [gamma < q, q < 1])
 def ratio_is_in_range(p: Proof) -> Facts:
+    """The ratio q lies between γ and 1."""
     divisor = p.note(p.sign(2 - gamma * margin)).right
     ratio = p.have(q == (2 - margin) / divisor, p.given(balanced[0]) * (1 / divisor))
     return [ratio, *(p.sign((1 - gamma) * each / divisor) for each in (margin, 2 - (1 + gamma) * margin))]
@@ -109,6 +112,7 @@ _enough_axes = [axes <= n, (axes < n) | (margin == 1)]
     _conclusions((axes - epsilon) * constant),
 )
 def bound_for_ramps(p: Proof) -> Facts:
+    """The ramps force a logarithmic expected relative loss on any learner."""
     last, fitted = p.use(blocks_end_cleanly, t=N), p.for_all(t, 1, N)(lambda: p.use(schedule_fits))
     p.note(p.sign(paid, p.use(discounts_are_fractions, d=length - d)[1]))
     outcomes = p.for_any(theta, coin, given=possible)(

@@ -38,6 +38,7 @@ _learner = runs(AveragedVovk, a=a, Y=Y, outcomes=averaged, episode=episode)
     [a >= 0, *averaged.follows, *_learner.follows], for_all(t, 1, T, y_hat[t] == clip(_from_finished(t), Y))
 )
 def keeps_the_finished_episodes(p: Proof) -> Fact:
+    """The code predicts as Vovk's algorithm on the finished episodes, clipped."""
     state, step, matrix = _learner.state, _learner.step, keeps_A(p, _learner)
     length = keeps(p, step.episode_length, state.episode_length[t] == t - start[t])
 

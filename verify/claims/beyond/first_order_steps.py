@@ -20,6 +20,7 @@ td = runs(tdcore.TD, after=[], step=step, lam=lam)
 
 @lemma(t >= 0, trace_of_states[t] == gamma * lam * trace_of_states[t - 1] + x[t])
 def trace_decays(p: Proof) -> Fact:
+    """The trace is γλ times the last one, plus the new state."""
     return p.induct(j, -1, t - 1, _decayed(j, t) == gamma * lam * _decayed(j, t - 1))
 
 

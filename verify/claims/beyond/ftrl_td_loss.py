@@ -31,6 +31,7 @@ _stream = [*positive, W * (1 - gamma) >= 1, one_feature, recurrence, between_0_a
 
 @lemma([*_stream, *run.follows, k >= 1, k <= T, q >= 0, q <= W, past_targets[k] == weight[k] * q], f[k] == q)
 def the_leader_is_the_mean(p: Proof) -> Fact:
+    """FTRL predicts the penalised mean of its targets, if that is in the ball."""
     p.note(p.have(norm2(one) == 1))
     own, least = w[k] @ one, ridge_leads(p, run, x[t], target)[1](k - 1)(q * one).since()
     losses_of = function(u, sum_of(t, 0, j, (u @ x[t] - target) ** 2))
@@ -48,7 +49,7 @@ _own_target = target == v[t] - gamma * v[t + 1] + gamma * f[t]
 
 @lemma([*_stream, *run.follows], [each_state(_averages), each_step(_own_target)])
 def predictions_are_means(p: Proof) -> list[Fact]:
-    """They stay in [0, W], so the ball plays no part."""
+    """FTRL's predictions are means in [0, W] that remember the past outcomes."""
     known = p.for_all(t, 0, T - 1)(lambda: p.have(_own_target, p.given(linear_predictors[0])(t)))
 
     @p.induction(t, 0, T, _averages)

@@ -4,13 +4,10 @@ from dataclasses import replace
 
 from verify.vocabulary.sb import *
 
-from verify.claims.beyond.implicit import implicit_bounds, implicit_run, most_movement, most_regret, step
+from verify.claims.beyond import implicit
 from verify.claims.beyond.reduction import guarantee, predicts_well
 from verify.claims.classic import adagrad, exponentiated_gradient, frank_wolfe, gradient_descent, newton_step
 from verify.claims.sb.section_4 import BOUNDED, w0
-
-LOSSES = {"bellman": "Bellman", "td": "TD"}
-
 
 _CASE = BOUNDED | {"tail": 0, "w0": [0, "1/2"], "w_star": ["3/5", 0]}
 _CASE |= {"step": 1, "eta": "1/4", "delta": 1, "lambda": "1/20", "epsilon": 1, "L": 8}
@@ -21,13 +18,13 @@ def _with_a_case(claim: Claim) -> Claim:
 
 
 def _title(name: str, loss: str) -> str:
-    return f"The prediction error of {name}, on the {LOSSES[loss]} loss"
+    return f"The prediction error of {name}, on the {implicit.LOSS_NAMES[loss]} loss"
 
 
 def _on_each_loss(
     rule: str, name: str, bound: Claim, inside: Lemma | None = None, variant: str = ""
 ) -> list[Claim]:
-    ids = {loss: f"beyond.{rule}.{loss}{variant}" for loss in LOSSES}
+    ids = {loss: f"beyond.{rule}.{loss}{variant}" for loss in implicit.LOSS_NAMES}
     return [
         _with_a_case(predicts_well(bound, loss, id, _title(name, loss), inside)) for loss, id in ids.items()
     ]
@@ -55,15 +52,15 @@ def _implicit(loss: str) -> Claim:
     return guarantee(
         f"beyond.implicit.{loss}",
         _title("the implicit step with μ = c/√(t + 1)", loss),
-        implicit_run(loss),
-        [norm2(w0) <= W**2, comparator_bounded, step > 0],
-        most_regret,
-        most_movement,
-        lambda p: p.use(implicit_bounds(loss)),
+        implicit.implicit_run(loss),
+        [norm2(w0) <= W**2, comparator_bounded, implicit.step > 0],
+        implicit.most_regret,
+        implicit.most_movement,
+        lambda p: p.use(implicit.implicit_bounds(loss)),
     )
 
 
-implicit_bellman, implicit_td = (_with_a_case(_implicit(loss)) for loss in LOSSES)
+implicit_bellman, implicit_td = (_with_a_case(_implicit(loss)) for loss in implicit.LOSS_NAMES)
 
 
 def _with_a_perfect_comparator(guarantee: Claim, loss: str) -> Claim:

@@ -22,7 +22,7 @@ _fraction = (sigma >= 0) & (sigma <= 1)
 _is_the_maximum = [worst > 0, worst <= 1, for_any(sigma, implies(_fraction, rate(sigma) <= c))]
 
 
-@lemma(_discounts, _is_the_maximum)
+@lemma(_discounts, _is_the_maximum, title="The constant c is the largest value of the rate for σ in [0, 1]")
 def c_is_the_maximum(p: Proof) -> Facts:
     root = p.note(p.rule("square-root", p=_root.args[1], because=p.square(gamma)))
     large = p.use(root_within, q=1 - gamma, c=_root)[1]
@@ -45,6 +45,7 @@ _below_the_guess = (1 - 11 * gamma / 27) / (1 - gamma)
 
 @lemma([*_discounts, _fraction], [rate(sigma) >= 0, rate(sigma) <= _simpler, rate(sigma) <= _below_the_guess])
 def rate_is_small(p: Proof) -> Facts:
+    """The rate is at most (32/27)/(1 − γ²), and at most (1 − 11γ/27)/(1 − γ)."""
     p.note([p.have(gamma * sigma <= 1), p.sign(1 - gamma**2)])
     factors = [(1 + gamma) * sigma, 2 - sigma, 2 - gamma * sigma]  # they add up to 4, so AM-GM applies
     weights = [(4 + 6 * each) / ((1 - gamma) * (1 + gamma)) for each in factors]
@@ -56,6 +57,7 @@ def rate_is_small(p: Proof) -> Facts:
 
 @lemma([*_discounts, margins, a >= 0, t >= 1], growth <= c * Y**2 * leverage[t])
 def growth_with_discount(p: Proof) -> Facts:
+    """For γ < 1, the hedge grows by at most cY² times the leverage."""
     largest, goal = p.use(c_is_the_maximum)[2], growth <= c * Y**2 * leverage[t]
     p.note(p.use(leverage_between_0_and_1)[0])
     earlier = episodic.z[t - 1]
@@ -81,7 +83,7 @@ def growth_with_discount(p: Proof) -> Facts:
 bound = relative_loss <= c * Y**2 * total_leverage
 
 
-@lemma([*hedging.a_run, gamma < 1], bound)
+@lemma([*hedging.a_run, gamma < 1], bound, title="For γ < 1, hedged TLS has the constant c in any episodes")
 def bound_with_discount(p: Proof) -> Facts:
     charge = function(t, c * Y**2 * leverage[t])
     paid = p.for_all(t, 1, T)(lambda: p.for_any(q, given=margins)(lambda: p.use(growth_with_discount)))
@@ -136,7 +138,7 @@ _episodic_charge = function(t, Y**2 * (leverage[t] + 2 * _cross_term[t]))
 
 @lemma([gamma == 1, margins, a >= 0, t >= 1], growth <= _episodic_charge[t])
 def growth_without_discount(p: Proof) -> Facts:
-    """φ is at most Y², and g grows by at most the leverage and twice the cross term of Theorem 7.1."""
+    """At γ = 1, the hedge grows by at most Y² times the leverage and two cross terms."""
     added = leverage[t] + 2 * carry[t] * (episodic.z[t - 1] @ pinv(A[t]) @ x[t])
     most = leverage[t] + 2 * _cross_term[t]
     positive = p.have(most >= 0, p.use(leverage_between_0_and_1)[0])

@@ -35,6 +35,7 @@ _values = {rho: _ratio(gamma)(sigma), kappa: 4 * (1 - gamma) / (sigma * _rest)}
 
 @lemma(_parameters, substitute(all_of(*_constants, *_growth, _tight), _values))
 def constants_fit(p: Proof) -> Facts:
+    """The chosen ρ and κ meet the conditions on them."""
     rest = p.note(p.have(_rest >= 2))
     grows = p.have(_values[rho] > 1, p.sign(sigma * (1 - gamma) / (2 - sigma)))
     p.note([grows, p.have(_values[rho] ** 2 > 1, grows * p.have(_values[rho] + 1 > 0, grows))])
@@ -54,6 +55,7 @@ _large = [a >= kappa, sigma * a >= Z**2, Z * _squares(Z) <= a, _squares(Z) >= (1
 
 @lemma([*_constants, Z >= 1, a >= 2 * Z**3 / sigma], [*_large, _squares(Z) <= a])
 def a_is_large(p: Proof) -> Facts:
+    """The penalty is large beside the trace and the squared instances."""
     low, high, grows = map(p.given, (kappa >= 1 - gamma, kappa <= 2 / sigma, Z >= 1))
     square = p.have(Z**2 >= 1, grows * (Z + 1))
     most = p.have(_squares(Z) <= 2 * Z**2 / sigma, high * square, p.sign((2 - sigma) / sigma))
@@ -63,6 +65,7 @@ def a_is_large(p: Proof) -> Facts:
 
 @lemma([*_constants, Z >= 1, a > 0], [_squares(Z) >= 1, _predicted(Z) <= 0, _predicted(Z) >= -(Z**2) / a])
 def sum_is_small(p: Proof) -> Facts:
+    """The discounted sum of the predictions lies between −Z²/a and 0."""
     p.note(p.have(_squares(Z) >= 1, p.given(Z >= 1) * (kappa * (Z + 1))))
     total = a + _squares(Z)
     return [p.given(Z >= 1) * (Z / total), p.sign(Z / total), p.sign(Z**2 * _squares(Z) / (a * total))]
@@ -70,6 +73,7 @@ def sum_is_small(p: Proof) -> Facts:
 
 @lemma([*_constants, Z >= 1, a > 0, a >= kappa], _predicted(rho * Z) <= _predicted(Z))
 def sum_falls(p: Proof) -> Facts:
+    """The discounted sum of the predictions falls as the trace grows."""
     before, after = a + _squares(Z), a + _squares(rho * Z)
     p.note([p.use(sum_is_small, Z=each)[0] for each in (Z, rho * Z)])
     slower = p.have(after <= rho**2 * before, p.given(rho > 1) * ((rho + 1) * (a + 1 - kappa)))
@@ -83,6 +87,7 @@ _sum = function(t, _predicted(trace_size[t]))
 
 @lemma([*_long, t >= 1, t <= T], [trace_size[t] >= 1, a > 0, a >= 2 * trace_size[t] ** 3 / sigma])
 def trace_grows(p: Proof) -> Facts:
+    """At every trial the trace is at least 1, and small beside the penalty."""
     grows = p.given(rho > 1)
     positive = p.induct(j, 1, t, trace_size[j] >= 1, lambda: grows * trace_size[j - 1])
     cubes = grows * ((rho**2 + rho + 1) / sigma)
@@ -112,6 +117,7 @@ _matrix = substitute(collinear.S, {collinear.xi: sizes})
     ],
 )
 def sums_along_the_axis(p: Proof) -> Facts:
+    """A⁺, b and z in closed form, when the trace grows geometrically."""
     stream, size = p.given(described), trace_size[j]
     holds = (_matrix[j] == a + _squares(size)) & (b[j] == (1 - 2 * size) * axis) & (_trace[j] == size * axis)
     same = p.given(_growth[0]) * (trace_size[j - 1] * axis)
@@ -126,6 +132,7 @@ _L, _U = hedged.state.L, hedged.state.U
 
 @lemma(_a_run, [_in_range, for_all(t, 1, T, (_L[t] == y[t]) & (_U[t] == 1))])
 def outcome_is_the_lower_end(p: Proof) -> Facts:
+    """On this stream each outcome is the lower end of the learner's interval."""
     stream, bounded = p.given(described), p.have(_in_range)
     facts = [bounded, as_one_episode(p), p.use(trace_grows, t=1)[1]]
     intervals = p.use(hedging.interval_holds_the_outcome, facts, **by_names(one_episode))
@@ -150,7 +157,7 @@ _lost_at_least = function(Z, 2 * sigma * (_predicted(Z) - (1 - gamma) * (Z**2 - 
 
 @lemma(_a_run, for_all(t, 1, T, (_so_far[t] == _sum[t]) & (_lost >= _lost_at_least(trace_size[t]))))
 def predictions_are_unclipped(p: Proof) -> Fact:
-    """Each is β + g(L + Y), which lies between −σ and 0."""
+    """The sum of the predictions in closed form, and the least that they lose."""
     p.note([_sizes_at(p, term(1))[1][0], p.have(rho**2 > 1, p.given(rho > 1) * (rho + 1))])
     ends, new, old = p.use(outcome_is_the_lower_end)[1], trace_size[t], trace_size[t - 1]
     hedges = p.use(hedging.code_hedges, as_one_episode(p), **by_names(one_episode))
@@ -189,6 +196,8 @@ _between = (_squares(trace_size[j]) / (2 * a) <= _leverages) & (_leverages <= _s
 
 @lemma(_a_stream, substitute(_between, {j: T}))
 def leverages_of_the_family(p: Proof) -> Fact:
+    """The total leverage is between half of Σ‖x‖²/a and all of it."""
+
     def near(trial: Term) -> Facts:
         large, total, square = _sizes_at(p, trial)[0][4], a + _squares(trace_size[trial]), sizes[trial] ** 2
         instance = p.given(described)(trial)[0].map(lambda each: each @ pinv(A[trial]) @ each)
@@ -215,6 +224,7 @@ _total_is_near = [_squares(Z) / (2 * a) <= Q, _squares(Z) / a >= Q]
     [Q > 0, (rate(sigma) - 18 / ((1 - gamma) ** 2 * Z)) * Q <= _gained],
 )
 def ratio_at_the_end(p: Proof) -> Facts:
+    """The closed form of the relative loss is nearly the rate times the total leverage."""
     large, small, constant = p.use(a_is_large), p.use(sum_is_small), p.use(rate_is_small)
     p.note([small[0], p.have(rho**2 > 1, p.given(rho > 1) * (rho + 1))])
     total, (lower, upper) = a + _squares(Z), map(p.given, _total_is_near)
@@ -236,6 +246,7 @@ _approaches = [_in_range, rho > 1, total_leverage > 0, _near_the_rate]
 
 @lemma([*_a_run, _tight], _approaches)
 def ratio_approaches_the_rate(p: Proof) -> Facts:
+    """On this stream hedged TLS loses nearly the rate times the total leverage."""
     p.note(p.use(trace_grows, t=T))
     ratio = p.use(ratio_at_the_end, p.use(leverages_of_the_family), Z=_last, Q=total_leverage)
     sums = p.use(sums_along_the_axis, t=T)

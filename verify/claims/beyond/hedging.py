@@ -33,18 +33,16 @@ _some_way = _downhill[0] | _downhill[1] | _downhill[2] | _downhill[3]
 
 @lemma([low <= high, v >= L, v <= U, guess == _median], _some_way)
 def median_is_a_summit(p: Proof) -> Facts:
+    """From the median toward any v in the interval, the line of its half does not rise."""
     return []
 
 
 _high = _slopes[high]
 
 
-@lemma(
-    [g >= 0, L >= -Y, U <= Y, _high >= L, _high <= _middle, guess == hedge],
-    guess == _high,
-    title="The guess in the lower half of the interval",
-)
+@lemma([g >= 0, L >= -Y, U <= Y, _high >= L, _high <= _middle, guess == hedge], guess == _high)
 def lower_half(p: Proof) -> Fact:
+    """If the lower half's line is level within that half, that point is the prediction."""
     return g * p.have(U - L <= 2 * Y)
 
 
@@ -53,7 +51,7 @@ _highest = _potential(v)(q) <= _potential(guess)(_margin)
 _inside = [g >= 0, L >= -Y, U <= Y, q >= 0, q <= v - L, q <= U - v]
 
 
-@lemma([*_inside, substitute(_some_way, _slopes)], _highest)
+@lemma([*_inside, substitute(_some_way, _slopes)], _highest, title="The potential is largest at a summit")
 def summit_is_highest(p: Proof) -> Facts:
     """v² + φ(q) lies below two lines in v, one for each end of the interval."""
 
@@ -86,6 +84,7 @@ a_run = [*setting, a >= 0, outcomes_bounded, *episodic.follows, *hedged.follows]
 
 @lemma([*episodic.follows, *hedged.follows], for_all(t, 1, T, hedges_at_t))
 def code_hedges(p: Proof) -> Fact:
+    """The code of hedged TLS predicts the median."""
     state, step = hedged.state, hedged.step
     matrix, rewards = keeps_A(p, hedged), keeps_b_tilde(p, hedged)
     traces = keeps(p, step.z, gamma * state.z[t] + x[t] == z[t])
@@ -111,7 +110,7 @@ _nested = all_of(
 
 @lemma(a_run, for_all(t, 1, T, _holds_the_outcome & implies(t >= 2, _nested)))
 def interval_holds_the_outcome(p: Proof) -> Fact:
-    """So it is never empty. Any value in it would have put the last outcome in the last interval."""
+    """The learner's interval holds the outcome, and maps into the interval before."""
     bounded, narrows = p.given(outcomes_bounded), continues[t] & (gamma > 0)
 
     def end(bound: Term, step: Term, side: int) -> Fact:
@@ -140,6 +139,7 @@ def interval_holds_the_outcome(p: Proof) -> Fact:
 
 @lemma([a >= 0, t >= 1, t <= T, hedges_at_t, *_is_inside], _raised[t](d) + spread[t] * phi(q) <= _peak[t])
 def prediction_is_the_peak(p: Proof) -> Facts:
+    """The potential is largest at the prediction."""
     positive = p.use(gram_is_semidefinite)[1][1](z[t])
     ordered = positive * p.have(upper[t] - lower[t] <= 2 * Y)
     values = {each: substitute(value, at_trial) for each, value in _slopes.items()}
@@ -154,7 +154,7 @@ _miss = y_hat[t] - y[t]
 
 @lemma([a >= 0, t >= 1], _raised[t](_miss) <= _raised[t - 1](carry[t] * _miss))
 def right_prediction_is_free(p: Proof) -> Facts:
-    """It adds nothing to the learner's loss, and cannot lower the best loss."""
+    """A trial whose outcome equals its prediction does not add to the relative loss."""
     old, new = b[t - 1] + carry[t] * _miss * z[t - 1], b[t] + _miss * z[t]
     best = pinv(A[t]) @ new
     ranges = [p.use(b_in_range, s=t - 1, t=t - 1), carry[t] * _miss * spanned(p, z, t - 1, t - 1)]
@@ -176,6 +176,7 @@ _paid = for_all(t, 1, T, for_any(q, implies(margins, growth <= charge[t])))
 
 @lemma([*a_run, _paid], relative_loss <= sum_of(t, 1, T, charge[t]))
 def charges_bound_the_loss(p: Proof) -> Facts:
+    """Charges that pay for the hedge's growth bound the relative loss."""
     hedges, intervals = p.use(code_hedges), p.use(interval_holds_the_outcome)
 
     @p.for_all(t, 1, T)

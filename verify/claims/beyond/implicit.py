@@ -10,6 +10,7 @@ from verify.claims.sb.section_4_2_1 import next_gradient, takes_implicit_steps
 from verify.claims.sb.section_4_steps import *
 from verify.lemmas.step_sizes import rate
 
+LOSS_NAMES = {"bellman": "Bellman", "td": "TD"}
 _lag = 4 * W * G * longest_phi**2  # times μ, the most that the next gradient hides of a step's regret
 most_movement = 4 * step * W * G * sqrt(T)
 most_regret = (2 * W**2 / step + step * (G**2 + 2 * _lag)) * sqrt(T)
@@ -22,7 +23,6 @@ def implicit_run(loss: str) -> Run:
 
 @cache
 def implicit_bounds(loss: str) -> Lemma:
-    """The weights stay in the ball, move little, and have little regret on the tangents of this loss."""
     run, row = implicit_run(loss), ROWS_AND_TARGETS[loss][0]
     slope, away = next_gradient(row), w[t] - w_star
     tangent = 2 * residual(t)(w[t]) * (away @ row)
@@ -30,6 +30,7 @@ def implicit_bounds(loss: str) -> Lemma:
     @lemma(
         [*standing, step > 0, norm2(w0) <= W**2, comparator_bounded, *run.follows],
         [weights_bounded, movement <= most_movement, total(tangent) <= most_regret],
+        f"Implicit steps on the {LOSS_NAMES[loss]} loss stay in the ball, move little and have little regret",
     )
     def implicit_steps_have_little_linearised_regret(p: Proof) -> Facts:
         inside, steps = takes_implicit_steps(p, run, row)

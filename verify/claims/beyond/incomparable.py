@@ -29,11 +29,10 @@ def _stream(name: str, period: list[int], outcomes: Term) -> Model:
 
 
 @lemma(
-    [a > 0, T >= 0, on_the_axis],
-    [A[T] == a * I + T * outer(axis, axis), log_determinant == ln(1 + T / a)],
-    title="The Gram matrix of one direction",
+    [a > 0, T >= 0, on_the_axis], [A[T] == a * I + T * outer(axis, axis), log_determinant == ln(1 + T / a)]
 )
 def one_direction(p: Proof) -> Facts:
+    """The Gram matrix and its determinant, when every instance is e₁."""
     gram = p.induct(j, 0, T, A[j] == a * I + j * outer(axis, axis))
     rule = p.rule("determinant-lemma", M=I, N=I, u=T / a * axis, v=axis)
     scaled = p.have(A[T] / a == I + outer(T / a * axis, axis), gram * (1 / a), p.have(a / a == 1) * I)
@@ -68,7 +67,7 @@ alternating = for_all(j, 1, m, (y[2 * j - 1] == 2) & (y[2 * j] == 0))
 _untuned = substitute(second_order, {a: 1, Y: 2})
 
 
-@lemma(T >= 400, 2 + 4 * ln(1 + T) < 2 * sqrt(T))
+@lemma(T >= 400, 2 + 4 * ln(1 + T) < 2 * sqrt(T), title="From T = 400 on, 2√T exceeds 2 + 4 ln(1 + T)")
 def root_overtakes(p: Proof) -> Facts:
     """ln(1 + T) ≤ 2 ln(1 + √T), which is below its tangent at 16, and ln 16 ≤ 4."""
     p.note(p.use(below_the_root, q=T, c=20))

@@ -21,6 +21,7 @@ _penalised = {a: penalty}
     total_leverage <= (1 + eta) * substitute(total_leverage, _penalised),
 )
 def small_penalty_changes_little(p: Proof) -> Fact:
+    """On well spread instances, a little more penalty changes the total leverage little."""
     p.note(p.sign(eta * delta))
     smaller, larger = substitute(leverage, _penalised), substitute(A, _penalised)
 
@@ -44,6 +45,7 @@ _offset = ln(1 + R / (eta * delta))
     [total_leverage <= (1 + eta) * n * (ln(T) + _offset), ln(T) + _offset >= 0, _offset >= 0],
 )
 def leverages_are_logarithmic(p: Proof) -> Facts:
+    """On bounded, well spread instances, the total leverage is at most about n ln T."""
     most, inside = 1 + R / (eta * delta), 1 + T * R / (penalty * n)
     p.note([p.sign(eta * delta), p.have(R >= 0, p.given(instances_within_R)(1), p.square(x[1]))])
     weight = p.have(eta * delta <= penalty * n, penalty * p.given(n >= 1))
@@ -64,7 +66,7 @@ late = function(k, _lag < _lead * ln(k))
 comes = implies((Y > 0) & (epsilon < gamma * n / 4), eventually(k, late(k)))
 
 
-@lemma([], comes)
+@lemma([], comes, title="A positive multiple of ln T exceeds the constant terms in the end")
 def logarithm_outgrows(p: Proof) -> Fact:
     large = exp(_lag / _lead + 1)
 

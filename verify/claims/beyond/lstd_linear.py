@@ -56,7 +56,7 @@ _matrix, _vector = (j - 1) * slope, (j - 1) * target  # as episode j begins
 _sums = for_all(j, 1, m, _are(first - 1, _matrix, _vector) & _are(first, _matrix - 1, _vector))
 
 
-@lemma([*in_the_family, *described], _sums)
+@lemma([*in_the_family, *described], _sums, title="LSTD(λ)'s matrix and vector on the repeated episode")
 def sums_in_closed_form(p: Proof) -> Fact:
     facts, labels = p.for_all(j, 1, m)(lambda: _within_episode(p)), p.given(described[3])
 
@@ -77,6 +77,7 @@ closed_form = for_all(j, 2, m, (y_hat[first] == target / slope) & (y_hat[second]
 
 @lemma([*in_the_family, *described, boyan], [y_hat[1] == 0, y_hat[2] == 0, closed_form])
 def predictions_in_closed_form(p: Proof) -> Facts:
+    """LSTD(λ)'s predictions on the repeated episode."""
     both = p.use(sums_in_closed_form)
 
     def prediction(index: Term | int, trial: int) -> Fact:
@@ -95,9 +96,8 @@ def predictions_in_closed_form(p: Proof) -> Facts:
 least = substitute(best_loss, {a: 0})
 
 
-@lemma([*in_the_family, *described], least[2 * m] == m / 5)
+@lemma([*in_the_family, *described], least[2 * m] == m / 5, title="The best weights lose 1/5 an episode")
 def best_loses_a_fifth(p: Proof) -> Facts:
-    """The best weight is 3/5."""
 
     def quadratic(w: Term) -> Fact:
         holds = loss_of(second)(w) == j * (1 + (5 * (w @ axis) - 3) ** 2) / 5

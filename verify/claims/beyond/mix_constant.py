@@ -26,6 +26,7 @@ Psi = define("Ψ[#1]", t, -_owed[t], r"\Psi_{#1}")
     [stride <= 4 * kappa, *within(across, 2 * kappa)],
 )
 def direction_is_short(p: Proof) -> Facts:
+    """If both states are short, so is the direction of Baird's mix."""
     smaller = p.use(share_of_a_square, share=c, y=1) * (step * norm2(x[t + 1]))
     long = p.have(stride <= 4 * kappa, step * p.square(x[t] + c * x[t + 1]), smaller)
     return [long, p.use(short_vectors, long, one=direction / 2, other=x[t + 1], most=kappa)]
@@ -37,6 +38,7 @@ def direction_is_short(p: Proof) -> Facts:
     <= 2 * own * (z - pull * own) - length * own**2 + kappa * (10 * own**2 + 2 * z**2),
 )
 def moving_costs_little(p: Proof) -> Facts:
+    """The weights' move changes a step's linearised regret by a multiple of κ."""
     cross = p.use(small_cross_term, share=drag, most=2 * kappa, y=own)
     return [cross, p.have(2 * pull + length <= 8 * kappa) * own**2]
 

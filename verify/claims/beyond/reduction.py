@@ -1,6 +1,7 @@
 """One call turns an optimiser's regret and movement into a guarantee on its predictions."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from verify.vocabulary.sb import *
@@ -65,7 +66,9 @@ def guarantee(
         with p.quietly():
             p.note([loss.has_room(p, theta), p.sign(G)])
 
-    @lemma([each for each in given if T not in each.free], sublinear(slack))
+    @lemma(
+        [each for each in given if T not in each.free], sublinear(slack), f"The slack of {id} is sublinear"
+    )
     def the_slack_is_sublinear(p: Proof) -> Facts:
         room(p)
         return why and why(p)
@@ -150,7 +153,20 @@ def _tuned(bound: Claim, over: oco.Set, tuning: dict[str, Value]) -> tuple[dict[
 @for_each(t, 0, T - 1)
 @for_each(i, 1, n)
 def coordinates_are_smaller(p: Proof) -> Fact:
+    """A bound on the gradients' length bounds their coordinates."""
     return p.have(absolute(entry(oco.g[t])) <= oco.G, p.use(entry_within, u=oco.g[t], c=oco.G))
+
+
+@cache
+def _stays_in_the_set(bound: Claim) -> Lemma:
+    run = _optimiser_of(bound)
+    title = f"The iterates of {bound.id} stay in the set"
+
+    @lemma([*run.over.setting, *run.follows], each_state(run.over.contains(w[t])), title)
+    def projections_stay_in_the_set(p: Proof) -> Fact:
+        return in_the_set(p, run)
+
+    return projections_stay_in_the_set
 
 
 def predicts_well(
@@ -194,14 +210,10 @@ def predicts_well(
     parameters |= {**ball.parameters, "loss": loss}
     run = runs(optimiser.learner, **parameters)
 
-    @lemma([*over.setting, *optimiser.follows], each_state(over.contains(w[t])))
-    def projections_stay_in_the_set(p: Proof) -> Fact:
-        return in_the_set(p, optimiser)
-
     def argue(p: Proof) -> Facts:
         with p.quietly():
             known: list[Facts] = [p.use(the_ball_qualifies), applied(p, the_set_is_narrow, [])]
-            held = cite(p, inside or projections_stay_in_the_set, known)
+            held = cite(p, inside or _stays_in_the_set(bound), known)
         if ball is oco.l1_ball:
             p.note(p.use(short_in_l2, u=w_star, c=W))
             held = p.for_all(t, 0, T)(lambda: p.use(short_in_l2, held(t), u=w[t], c=W))

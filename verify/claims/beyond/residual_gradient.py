@@ -41,6 +41,7 @@ _short = [step * norm2(x[t]) <= kappa, step * norm2(x[t + 1]) <= kappa]
     [kappa >= 0, stride <= 4 * kappa, drag <= 2 * kappa, -2 * kappa <= drag],
 )
 def a_step_is_short(p: Proof) -> Facts:
+    """If both states are short, a step changes the Bellman errors by a share of order κ."""
     across, ahead = step * (x[t] @ x[t + 1]), step * norm2(x[t + 1])
     p.note(p.sign(ahead))
     sides = [p.have(side * across <= kappa, step * p.square(x[t] - side * x[t + 1])) for side in (1, -1)]
@@ -57,7 +58,7 @@ _progress, _difference = 2 * own * (own - other) - length * own**2, (1 + theta) 
     2 * _difference * (_difference - other) <= (1 + 30 * kappa) * _progress + 32 * kappa * other**2,
 )
 def short_steps_cost_little(p: Proof) -> Facts:
-    """Gradient descent bounds 2b(b − b*), and d differs from b by a share of order kappa."""
+    """A short step's progress bounds the linearised regret of d, up to a share of order κ."""
     above, below, small = map(p.given, (theta <= 2 * kappa, -2 * kappa <= theta, kappa <= Fraction(1, 8)))
     linear = [above * own**2, p.given(length <= 4 * kappa) * own**2]
     quadratic = p.have(theta**2 <= kappa / 2, above * below, small * kappa) * own**2
@@ -91,9 +92,9 @@ def _values(p: Proof) -> list[Fact]:
 @lemma(
     [t >= 0, t <= T - 1, step > 0, *_linear, *_updates],
     (distance[t] - distance[t + 1]) / step == 2 * b[t] * (b[t] - b_star[t]) - stride * b[t] ** 2,
-    title="What one step does to the distance",
 )
 def descent(p: Proof) -> Facts:
+    """What a step of residual gradient does to the distance from w*."""
     return [p.given(rg.step.w)(t), _values(p)]
 
 
@@ -154,11 +155,13 @@ _bounded = [states_bounded, outcomes_bounded]
 
 @lemma([t >= 0, t <= T, states_bounded], (u @ x[t]) ** 2 <= X**2 * norm2(u))
 def prediction_is_bounded(p: Proof) -> Facts:
+    """A linear prediction is at most X times the length of its weights."""
     return [p.use(cauchy_schwarz, u=u, v=x[t]), p.given(states_bounded)(t) * p.square(u)]
 
 
 @lemma([t >= 0, t <= T, *_bounded, *linear_comparator.follows], e_star[t] ** 2 <= E2)
 def comparator_errs_little(p: Proof) -> Facts:
+    """The comparator's squared error is at most E²."""
     outcome = p.use(square_is_bounded, p.at(t), q=v[t], limit=R / (1 - gamma))
     return [p.at(t), outcome, p.use(prediction_is_bounded, u=w_star), p.square(w_star @ x[t] + v[t])]
 
@@ -166,6 +169,7 @@ def comparator_errs_little(p: Proof) -> Facts:
 @lemma(
     [*setting, step > 0, 8 * step * X**2 <= 1, *_bounded, recurrence, *_linear, *_updates],
     [bellman_star <= 4 * E2 * T, M[T] <= 7 * E2 + 8 * step * X**2 * E2 * T],
+    title="Bounds on the comparator's Bellman errors and on the boundary term",
 )
 def the_rest_is_small(p: Proof) -> Facts:
     def each_residual() -> Facts:

@@ -68,7 +68,7 @@ def _goes_on(p: Proof, place: Term) -> Fact:
 @lemma(
     [a > 0, *segment, *restarted.follows],
     for_all(j, 1, length, y_hat[past + j] == _shifted(vovk_prediction(j))),
-    title="Between restarts it is Vovk's algorithm",
+    title="Between restarts, the learner is Vovk's algorithm",
 )
 def is_vovk_on_a_segment(p: Proof) -> Fact:
     state, step = restarted.state, restarted.step

@@ -44,6 +44,7 @@ def _bound(p: Proof) -> Fact:
 
 @lemma([gamma >= 0, gamma < 1, standing, no_regret, stable], error_within(constant))
 def sharp_asymptotic_bound(p: Proof) -> Fact:
+    """In the limit, a stable no-regret sequence has the factor ((1 + γ)/(1 − γ))²."""
     parts = [(1 + eta, no_regret), ((1 + 1 / eta) * gamma**2, stable)]
     slack = ((1 + gamma) ** 2, error_star)
     return in_the_limit(p, _bound, constant, (1 - gamma) ** 2, slack, parts, [(own, e), (other, e_star)])
@@ -81,7 +82,7 @@ sharp_constant_attained = Claim(
     "beyond.sharp-constant.attained",
     "No constant below ((1 + γ)/(1 − γ))² will do in (10)",
     **unbeatable(
-        Family(sequences.sharp, feature=1 - k * wave, outcome=-k * sigma[t] * wave, weight=sigma[t]),
+        Family("The sharp sequence", sequences.sharp, 1 - k * wave, -k * sigma[t] * wave, weight=sigma[t]),
         given=[gamma >= 0, gamma < 1],
         regret=regret,
         coefficients=(pull, -pull, (1 - gamma) * gamma * k * (3 + w_star**2)),

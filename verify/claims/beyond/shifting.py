@@ -29,7 +29,10 @@ _tangent = 1 + 2 * eta * (outcome - mean) * (advised - mean)
 
 @lemma([Y > 0, *(absolute(each) <= Y for each in (outcome, mean, advised))], gain(advised) <= _tangent)
 def below_the_tangent(p: Proof) -> Facts:
-    """The square loss is exp-concave. This η is half the largest, since ln is known only by its tangent."""
+    """An expert's gain lies below its tangent at the mean.
+
+    The square loss is exp-concave. This η is half the largest, since ln is known only by its tangent.
+    """
     ours, theirs = outcome - mean, outcome - advised
     within = partial(p.use, product_of_bounded, first=ours, Y=2 * Y, bound=2 * Y)
     small = [within(second=each)[0] * eta for each in (ours, theirs)]

@@ -28,6 +28,7 @@ Psi = define("Ψ[#1]", t, _potential(e[t], echo[t]), r"\Psi_{#1}")
 
 @lemma(ranges, [decay >= 0, decay < 1, m > 0, m <= 1, weight > 0, weight <= 1, damping(decay) <= weight])
 def coefficients_are_shares(p: Proof) -> Facts:
+    """The coefficients of TD(λ)'s potential lie between 0 and 1."""
     p.note(p.use(share_of_the_discount, share=lam))
     products = [p.have(each) * p.have(1 - decay**2 > 0) for each in (m > 0, m <= 1, 1 - gamma**2 <= m)]
     return [products, p.square(decay)]
@@ -35,6 +36,7 @@ def coefficients_are_shares(p: Proof) -> Facts:
 
 @lemma([*ranges, step > 0, kappa >= 0, short], each_state(step * norm2(trace_of_states[t]) <= kappa))
 def trace_is_short(p: Proof) -> Facts:
+    """If the states are short, so is their trace."""
     p.note(p.use(coefficients_are_shares))
 
     @p.induction(t, -1, T, step * norm2(trace_of_states[t]) <= kappa)
@@ -56,6 +58,7 @@ _fall = _potential(y, q) - _potential(z, along - length * own)
     [*ranges, *tiny, *within(drag, kappa), length >= 0, length <= kappa, lags],
     damping(decay) * y**2
     <= m**2 * best**2 + _descent + _fall + kappa * (17 * y**2 + 12 * z**2 + 6 * best**2),
+    title="Progress and potential pay for one short step of TD(λ), up to a multiple of κ",
 )
 def one_step_in_numbers(p: Proof) -> Facts:
     """If the weights stood still, the gap would be the square of `root`."""

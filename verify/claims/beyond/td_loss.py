@@ -59,6 +59,7 @@ def _below_half(p: Proof) -> Fact:
 
 @lemma([gamma >= 0, gamma < HALF, standing, td_no_regret, stable], error_within(1 / q**2))
 def td_asymptotic_bound(p: Proof) -> Fact:
+    """In the limit, stability and no regret on the TD loss give the factor 1/(1 − 2γ)² for γ < 1/2."""
     parts = [(1 / (1 - gamma), td_no_regret), (2 * gamma * (1 + 1 / eta), stable)]
     return in_the_limit(p, _below_half, 1 / q**2, q, (2 * gamma, error), parts, [(2 * gamma * (1 + eta), e)])
 
@@ -91,7 +92,7 @@ td_loss_below_half_attained = Claim(
     "beyond.td-loss-below-half.attained",
     "On the TD loss with γ < 1/2, no constant below 1/(1 − 2γ)² will do",
     **unbeatable(
-        Family(sequences.td_sharp, feature=1, outcome=q * sigma[t], weight=2 * (1 - gamma) * sigma[t]),
+        Family("The sharp TD sequence", sequences.td_sharp, 1, q * sigma[t], 2 * (1 - gamma) * sigma[t]),
         given=[gamma >= 0, gamma < HALF],
         regret=td_regret,
         coefficients=(2 * (1 - gamma) * w_star, 0, gamma * q * (1 + w_star**2) / 2),
@@ -107,7 +108,7 @@ td_loss_counterexample = Claim(
     "beyond.td-loss-counterexample",
     "For γ ≥ 1/2, a stable sequence with no regret on the TD loss can defeat every constant",
     **unbeatable(
-        Family(sequences.td_blocks, feature=1, outcome=0, weight=sigma[t]),
+        Family("The sequence of TD blocks", sequences.td_blocks, feature=1, outcome=0, weight=sigma[t]),
         given=[gamma >= HALF, gamma < 1],
         regret=td_regret,
         coefficients=(2 * gamma * w_star, 0, 0),
@@ -152,6 +153,7 @@ _premises = [sublinear(linearised_regret), stable]
 
 @lemma([gamma >= 0, gamma < 1, standing, *_premises], error_within(1 / (1 - gamma**2)))
 def linearised_asymptotic_bound(p: Proof) -> Fact:
+    """In the limit, stability and no linearised regret on the TD loss give the factor 1/(1 − γ²)."""
     lead = 1 - gamma**2
     p.note(p.sign(lead))
     parts = [(term(1), sublinear(linearised_regret)), (gamma**2 * (1 + 1 / eta), stable)]

@@ -64,6 +64,7 @@ _swings = each_state(w[t] == cases(wave == 1, 0, swing) * axis)
 
 @lemma([*ranges, *roots, *stream, *_moves], _swings)
 def weights_swing(p: Proof) -> Facts:
+    """On the alternating stream, each second update undoes the one before."""
     p.note(p.sign(1 - gamma**2))
     p.note(p.have(axis @ axis == 1, p.rule("coordinates")[1](1, 1, because=p.rule("coordinates")[0])))
 
@@ -92,6 +93,7 @@ def weights_swing(p: Proof) -> Facts:
     [low <= 2, high <= 2, low * high <= 1, low * high <= m, m > 0, 1 - c**2 > 0, 1 - gamma**2 > 0],
 )
 def roots_are_small(p: Proof) -> Facts:
+    """The roots p and q are at most 2, and their product at most 1."""
     sides = [p.have(1 + side * c > 0) for side in (1, -1)]
     widths = [p.sign(1 - gamma**2), sides[0] * sides[1]]
     squares = [p.have(each <= 2) * (1 + side * c) for each, side in ((1 - gamma, -1), (1 + gamma, 1))]
@@ -115,6 +117,7 @@ _y, _z = real("y"), real("z")
     [_y**2 - 8 * slack <= (_y + _z) ** 2, (_y + _z) ** 2 <= _y**2 + 9 * slack],
 )
 def nudged_square(p: Proof) -> Facts:
+    """A nudge of ε moves the square of a number in [−4, 4] by at most 9ε."""
     corners = [p.have(one * _y <= 4) * p.have(other * _z <= slack) for one in (1, -1) for other in (1, -1)]
     return [
         corners,
@@ -132,6 +135,7 @@ _slow = [rate >= 0, 24 * rate <= slack * (1 - gamma**2), slack <= 1]
     [shift >= 0, shift <= slack, swing * (high + low) >= 0, swing * (high + low) <= slack],
 )
 def nudges_are_small(p: Proof) -> Facts:
+    """With short steps, the weights' swing and the outcomes' shift are at most ε."""
     p.note(p.use(roots_are_small))
     p.note([p.sign(swing), p.have(slack >= 0, p.have(slack * (1 - gamma**2) >= 0) * (1 / (1 - gamma**2)))])
     short = p.have(
@@ -159,6 +163,7 @@ _linear = [linear_predictors[0], *linear_comparator.follows]
 
 @lemma([T >= 1, *ranges, *roots, *_slow, *stream[:3], _swings, *_linear], _errors)
 def mean_errors(p: Proof) -> Facts:
+    """The learner's and the comparator's errors on the alternating stream."""
     p.note([p.use(roots_are_small), p.use(nudges_are_small)])
     p.note(p.have(axis @ axis == 1, p.rule("coordinates")[1](1, 1, because=p.rule("coordinates")[0])))
     extra, ratio = shift * cases(wave == 1, gamma, 1), low * high / m
@@ -263,6 +268,7 @@ _TD = {c: -_decay, rate: step / (1 - _decay**2), first: _trace(1) / (1 - _decay*
     each_state(trace_of_states[t] == _trace(wave) / (1 - _decay**2) * axis),
 )
 def trace_alternates(p: Proof) -> Fact:
+    """On the alternating stream, the trace has period two."""
     holds = trace_of_states[t] == _trace(wave) / (1 - _decay**2) * axis
     return p.induction(t, 0, T, holds, base=p.at(0))(lambda _: [p.use(trace_decays), p.at(t)])
 

@@ -31,7 +31,7 @@ _from_a_half = [2 * gamma >= 1, gamma < 1, positive_semidefinite(P)]
 
 @lemma([*_from_a_half, E >= -2, E <= 2], 2 * E * _reach - E**2 * _form(v) <= _allowance)
 def potential_pays(p: Proof) -> Facts:
-    """For γ ≥ 1/2 the worst error is the largest, E = 2, and the potential 2γz'A⁺z pays for it."""
+    """For γ ≥ 1/2, the potential 2γz′A⁺z pays for any error up to 2."""
     form, drift = p.given(positive_semidefinite(P))[1], v - (1 - gamma) * u
     shortfall = p.given(E >= -2) * p.given(E <= 2) * p.given(2 * gamma >= 1)
     squares = [form(drift) * (gamma * odds), form(drift - (2 - E) / 2 * v) * odds, form(v) * p.square(2 - E)]
@@ -41,6 +41,7 @@ def potential_pays(p: Proof) -> Facts:
 @lemma(
     [*_from_a_half, absolute(outcome) <= Y, absolute(E) <= 2 * Y],
     2 * E * outcome * _reach - E**2 * _form(v) <= Y**2 * _allowance,
+    title="For γ ≥ 1/2, the potential pays for any outcome in [−Y, Y] and error up to 2Y",
 )
 def potential_pays_in_range(p: Proof) -> Facts:
     @p.assuming(Y > 0)
@@ -58,6 +59,7 @@ _run = [a >= 0, outcomes_bounded, *discounted.follows]
 
 @lemma([*setting, *_run, table_1, 2 * gamma >= 1], relative_loss <= Y**2 * 4 * odds * total_leverage)
 def bound_with_clipping(p: Proof) -> Facts:
+    """For γ ≥ 1/2, clipped TLS has the constant 4γ/(1 − γ)."""
     unseen, potential = p.use(unseen_part), function(t, 2 * gamma * Y**2 * (z[t] @ pinv(A[t]) @ z[t]))
     holds = loss[j] - best_loss[j] + potential[j] <= Y**2 * 4 * odds * sum_of(t, 1, j, leverage[t])
     inverse, miss = pinv(A[j]), y[j] - y_hat[j]
@@ -88,6 +90,7 @@ _a_run = {
 @lemma(T >= 1, substitute(all_of(*tls.follows), _a_run))
 @for_each(t, 1, T)
 def tls_has_a_run(p: Proof) -> Facts:
+    """On every stream, Table 1 gives a run of the code of TLS."""
     grown = p.have(A[t - 1] + outer(x[t], x[t]) == A[t])
     return [grown.map(lambda M: clip(b_tilde[t - 1] @ pinv(M) @ x[t], Y)), p.use(b_tilde_grows)]
 
@@ -114,7 +117,7 @@ def is_an_example(p: Proof) -> Fact:
 @lemma(
     [gamma >= 0, gamma < 1, best_constant > C, k >= 1, error < best_constant - C],
     _some(_stream, _exceeds),
-    title="A smaller constant is exceeded",
+    title="Some run of TLS exceeds a constant that is below the best by the error term",
 )
 def exceeded(p: Proof) -> Fact:
     """The stream of beyond.tls-constant.attained, with the run of TLS on it, is the example."""
@@ -129,7 +132,7 @@ def exceeded(p: Proof) -> Fact:
     return p.use(is_an_example, [run, ratio[1], larger], **by_names(chosen))
 
 
-@lemma([gamma >= 0, gamma < 1], nothing_smaller, title="No smaller constant will do")
+@lemma([gamma >= 0, gamma < 1], nothing_smaller, title="Some run of TLS exceeds any smaller constant")
 def sharp(p: Proof) -> Fact:
     @p.for_any(C, given=best_constant > C)
     def by_a_long_enough_stream() -> Fact:

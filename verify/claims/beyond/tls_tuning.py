@@ -32,12 +32,14 @@ shared = function(t, unit(1) @ z[t])  # the entry of the trace in the coordinate
 
 @lemma([*in_the_family, gamma >= 0, t >= 1, t <= T], [z[t - 1] @ x[t] == shared[t - 1], shared[t - 1] >= 0])
 def trace_meets_a_later_instance(p: Proof) -> Fact:
+    """The trace meets a later instance only in the shared coordinate."""
     holds = (z[j] @ x[t] == shared[j]) & (shared[j] >= 0)
     return p.induct(j, 0, t - 1, holds, lambda: [p.have(x[j] @ x[t] == 1), p.use(one_instance, t=j)[1]])
 
 
 @inductive_lemma([*in_the_family, gamma >= 0, t >= 0, t <= T], z[t] @ b[t] == (t + 1) * shared[t], j, 0, t)
 def trace_meets_b(p: Proof, _: Fact) -> Facts:
+    """The trace meets b in t + 1 times its shared coordinate."""
     known = [p.use(one_instance, t=j), p.use(earlier_instances, t=j)[0]]
     return [*known, gamma * p.use(trace_meets_a_later_instance, t=j)[0]]
 
@@ -47,6 +49,7 @@ _unseen = function(t, z[t - 1] @ pinv(A[t]) @ x[t])
 
 @lemma([*in_the_family, a >= 0, gamma >= 0, t >= 1, t <= T], _unseen[t] >= 0)
 def unseen_part_is_not_negative(p: Proof) -> Facts:
+    """On these examples, the cross term of the unseen rewards is not negative."""
     later = p.use(trace_meets_a_later_instance)
     value = p.use(against_the_instance, spanned(p, z, t - 1, t), u=z[t - 1])
     return [value, later[0], p.use(trace_meets_b, t=t - 1), later[1] * (a / ((a + 1) * (a + t + 1)))]

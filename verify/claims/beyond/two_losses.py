@@ -48,6 +48,7 @@ class Loss(ABC):
     name: str
     title: str
     phi: Term
+    regret_name = "regret with curvature"
 
     @abstractmethod
     def allows(self, theta: Term, scale: Value = 1) -> Term:
@@ -89,6 +90,7 @@ class Loss(ABC):
         @lemma(
             premises,
             [A >= 0, K >= 0, error <= A + K + 2 * E * sqrt(T * K), error <= (sqrt(A) + sqrt(K)) ** 2],
+            f"Movement and {self.regret_name} on {self.title} bound the prediction error",
         )
         def regret_and_movement_bound_the_error(p: Proof) -> Facts:
             p.note([p.use(what_is_bounded), self.has_room(p, theta)])
@@ -146,7 +148,7 @@ _tangents = total(2 * b_of_w * ((w[t] - w_star) @ phi[t]))
     minus**2 / plus * total(_steady[t] ** 2) <= _tangents + plus * error_star + 9 * gamma * E**2,
 )
 def steady_error_is_small(p: Proof) -> Facts:
-    """The residuals of e − δ are the Bellman errors b."""
+    """The linearised regret bounds the error that instability does not cause."""
 
     @p.for_all(t, 0, T - 1)
     def same() -> Facts:
@@ -173,13 +175,16 @@ def steady_error_is_small(p: Proof) -> Facts:
 _young = error <= (1 + eta) * total(_steady[t] ** 2) + (1 + 1 / eta) * total(lag[t] ** 2)
 
 
-@lemma([T >= 1, eta > 0], _young, title="The error in two parts")
+@lemma([T >= 1, eta > 0], _young)
 def in_two_parts(p: Proof) -> Fact:
+    """Young's inequality splits the error into its steady part and its lag."""
     return summed(p, _young, lambda: p.square(eta * _steady[t] - lag[t]) * (1 / eta))
 
 
 class LinearisedBellmanLoss(BellmanLoss):
     """Small regret on the tangents says more than small regret on the squares, and gives a smaller factor."""
+
+    regret_name = "linearised regret"
 
     def regret(self, theta: Value) -> Term:
         return _tangents
@@ -217,8 +222,9 @@ def _q(theta: Value) -> Term:
 q = _q(theta)
 
 
-@lemma([theta < 1 - gamma**2], [1 - theta > 0, 1 - q > 0], title="Both denominators are positive")
+@lemma([theta < 1 - gamma**2], [1 - theta > 0, 1 - q > 0])
 def there_is_room(p: Proof) -> Facts:
+    """If θ < 1 − γ², then 1 − θ and 1 − γ²/(1 − θ) are positive."""
     p.note(p.have(1 - theta > 0, p.square(gamma)))
     return p.given(theta < 1 - gamma**2) * (1 / (1 - theta))
 

@@ -40,6 +40,7 @@ _tls = [*setting, a > 0, *discounted.follows, either_tls, collinear]
     ],
 )
 def tls_along_the_axis(p: Proof) -> Facts:
+    """The leverage, prediction and relative loss of TLS on one feature."""
     p.note([p.use(along_the_axis, s=t - 1), p.use(along_the_axis, s=t), p.given(collinear)(t)])
     own, value = p.have(leverage[t] == xi[t] ** 2 / S[t]), (B[t - 1] - y[t] * gamma * Z[t - 1]) * xi[t] / S[t]
     unclipped = p.have(unclipped_prediction(t) == value, p.use(unseen_part)(t))
@@ -76,7 +77,7 @@ _late = [size >= k**2 + g + 1, size <= k**2 + g + 1 + k, known >= c * k**2 - k, 
     [_gains, 1 / ((g + 3) * k**2) <= 1 / size],
 )
 def full_trial(p: Proof) -> Facts:
-    """A full trial gains nearly `gain` times its leverage 1/size, once the trace has filled up to g."""
+    """A full trial adds nearly 1 + 2g(1 + c) − c² times its leverage, once the trace has filled up."""
     one, value, both = p.given(k >= 1), (known + unseen) / size, (size - 1) * size
     p.note([one * k, p.sign(c * k**2)])
     wide, gap = p.have(size >= k**2), c * k**2 - known
@@ -113,6 +114,7 @@ def _scalars(p: Proof, instance: Term | int, outcome: int) -> tuple[list[Fact], 
 
 @inductive_lemma([*_two_phases, t >= 0, t <= T], [Z[t] >= 0, Z[t] <= 1 + g], j, 0, t)
 def trace_is_bounded(p: Proof, before: Fact) -> list[Fact]:
+    """In both phases the trace lies between 0 and 1 + g."""
     return [gamma * before[0], gamma * before[1], p.given(_phases[0])(j)]
 
 
@@ -123,6 +125,7 @@ def _while_faint(last: Term) -> Term:
 
 @inductive_lemma(_two_phases, _while_faint(N), j, 0, N)
 def faint_phase(p: Proof, before: Fact) -> list[Fact]:
+    """The faint trials have little leverage, and a relative loss of at least 0."""
     values, trial = _scalars(p, faint, 1)
     trial = trial.rewrite(before[0], before[1])
     p.note(p.use(trace_is_bounded, t=j - 1)[0])
@@ -151,6 +154,7 @@ def _after_the_faint(p: Proof) -> list[Fact]:
 
 @inductive_lemma([*_two_phases, *_moves_to_c], _while_full(T), j, N, T, _after_the_faint)
 def full_phase(p: Proof, before: Fact) -> list[Fact]:
+    """The leverage and the relative loss of the full trials, from below."""
     start = p.use(faint_phase)
     values, trial = _scalars(p, 1, -1)
     trace = p.use(trace_is_bounded, t=j - 1)
@@ -165,7 +169,7 @@ def full_phase(p: Proof, before: Fact) -> list[Fact]:
 @lemma(
     [*_two_phases, *_moves_to_c],
     [total_leverage > 0, (gain - shortfall) * total_leverage <= relative_loss],
-    title="The relative loss of both phases",
+    title="Over both phases, TLS loses nearly 1 + 2g(1 + c) − c² times the total leverage",
 )
 def both_phases(p: Proof) -> list[Fact]:
     """The leverages of the full trials add up to about 1/k, and all that is lost is of order 1/k²."""

@@ -16,11 +16,12 @@ h, m, q, outcome, ridge = map(real, ["h", "m", "q", "outcome", "ridge"])
 _increase = (outcome * (1 + m) - (1 - h) * ridge) ** 2 - (1 - h) * (outcome - ridge) ** 2
 
 
-@lemma(
-    [h >= 0, h <= 1, q >= 0, (h + m) ** 2 <= h * q], _increase <= outcome**2 * q, title="What one trial adds"
-)
+@lemma([h >= 0, h <= 1, q >= 0, (h + m) ** 2 <= h * q], _increase <= outcome**2 * q)
 def one_trial(p: Proof) -> Facts:
-    """What a trial adds to the relative loss. Times h, it is y²(h + m)² less a square."""
+    """What a trial of unclipped TLS adds to the relative loss is at most y²q.
+
+    Times h, it is y²(h + m)² less a square.
+    """
     times_h = [outcome**2 * p.given((h + m) ** 2 <= h * q), (1 - h) * p.square(h * ridge + outcome * m)]
     general = p.assuming(h > 0)(lambda: [each * (1 / h) for each in times_h])
     nothing_moves = p.assuming(h == 0)(lambda: p.have(m == 0, p.use(root_within, q=m, c=0)))
@@ -41,6 +42,7 @@ _no_worse = for_all(
 
 @inductive_lemma([T >= 0, a >= 0, _no_worse], relative_loss <= sum_of(t, 1, T, y[t] ** 2 * _size[t]), j, 0, T)
 def charged_to_the_trace(p: Proof, _: Fact) -> list[Fact]:
+    """The relative loss of unclipped TLS is at most the sum of y² times the trace's leverage."""
     semidefinite, step = p.use(gram_is_semidefinite, t=j)[1], p.use(best_loss_step, t=j)
     angle = p.use(weighted_cauchy_schwarz, M=pinv(A[j]), u=_trace[j], v=x[j], because=semidefinite)
     facts = [angle, semidefinite[1](_trace[j]), p.use(leverage_between_0_and_1, t=j)]
@@ -54,6 +56,7 @@ def charged_to_the_trace(p: Proof, _: Fact) -> list[Fact]:
     relative_loss <= Y**2 / (1 - gamma) ** 2 * total_leverage,
 )
 def bound_without_clipping(p: Proof) -> Facts:
+    """A learner no worse than unclipped TLS has the constant 1/(1 − γ)²."""
     charged, leverages = (sum_of(t, 1, j, each) for each in (y[t] ** 2 * _size[t], leverage[t]))
     potential, odds = Y**2 * gamma / (1 - gamma) * _size[j], gamma / (1 - gamma)
 

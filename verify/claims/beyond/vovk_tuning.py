@@ -27,11 +27,13 @@ closed_form = function(t, (t - 1) * a / ((a + 1) * (a + t + 1)))
 
 @lemma([*in_the_family, t >= 1, t <= T], [norm2(x[t]) == 2, unit(1) @ x[t] == 1, b[t] == b[t - 1] + x[t]])
 def one_instance(p: Proof) -> Fact:
+    """Each instance has the squared length 2, and the first coordinate 1."""
     return p.given(described)(t)
 
 
 @lemma([*in_the_family, t >= 1, t <= T], [b[t - 1] @ x[t] == t - 1, A[t - 1] @ x[t] == a * x[t] + b[t - 1]])
 def earlier_instances(p: Proof) -> Fact:
+    """How the earlier instances' A and b meet a new one."""
     holds = (b[j] @ x[t] == j) & (A[j] @ x[t] == a * x[t] + b[j])
     return p.induct(j, 0, t - 1, holds, lambda: [p.have(x[j] @ x[t] == 1), p.given(described)(j)[1]])
 
@@ -40,12 +42,14 @@ def earlier_instances(p: Proof) -> Fact:
     [*in_the_family, t >= 0, t <= T], [A[t] @ b[t] == (a + t + 1) * b[t], norm2(b[t]) == t * (t + 1)], j, 0, t
 )
 def b_is_an_eigenvector(p: Proof, _: Fact) -> Facts:
+    """On these examples, b is an eigenvector of A."""
     return [p.given(described)(j)[1], p.use(one_instance, t=j)[0], p.use(earlier_instances, t=j)]
 
 
 @lemma(
     [*in_the_family, a >= 0, t >= 1, t <= T, in_range(u, A[t])],
     u @ pinv(A[t]) @ x[t] == ((a + t) * (u @ x[t]) - u @ b[t - 1]) / ((a + 1) * (a + t + 1)),
+    title="The closed form of u′A⁺x, for u in the range of A",
 )
 def against_the_instance(p: Proof) -> Fact:
     """A[t] takes (a + t + 1)x[t] − b[t] to a multiple of x[t]."""
@@ -58,12 +62,14 @@ def against_the_instance(p: Proof) -> Fact:
 
 @lemma([*in_the_family, a >= 0, t >= 1, t <= T], vovk_prediction(t) == closed_form[t])
 def prediction_in_closed_form(p: Proof) -> Facts:
+    """Vovk's prediction on these examples, in closed form."""
     value = p.use(against_the_instance, p.use(b_in_range, s=t - 1), u=b[t - 1])
     return [value, p.use(earlier_instances)[0], p.use(b_is_an_eigenvector, t=t - 1)[1]]
 
 
 @lemma([a >= 0, T >= 1, L >= 1, T / (a + 1) ** 2 <= L, (a + 2) * T / (a + T + 2) <= L], T <= 4 * L**3)
 def one_of_two_bounds_is_large(p: Proof) -> Facts:
+    """Whatever a is, a loss above both lower bounds is at least (T/4)^(1/3)."""
     squared = p.assuming(a + 1 <= 2 * L)(lambda: p.given(a + 1 <= 2 * L) * (L * (a + 1 + 2 * L)))
     small_penalty = p.have(implies(squared.left, T <= 4 * L**3), squared)
     slow = p.given((a + 2) * T / (a + T + 2) <= L) * (a + T + 2)
@@ -81,6 +87,7 @@ grows = [
 
 @lemma([*in_the_family, a >= 0, T >= 1, vovks_rule], grows)
 def loss_grows(p: Proof) -> Facts:
+    """On these examples, Vovk's algorithm loses at least (T/4)^(1/3) and e₁ nothing."""
     predictions = p.have(grows[2], p.for_all(t, 1, T)(lambda: p.use(prediction_in_closed_form)))
 
     def loses(trial: Term, least: Term, surplus: Term) -> Fact:

@@ -23,6 +23,7 @@ a, b, slope, step = map(real, ("a", "b", "slope", "step"))
 @lemma(
     [delta > 0, a >= 0, b >= 0, b**2 == a**2 + slope**2],
     [a <= b, 2 * eta * slope * step - (delta + b) * step**2 <= 2 * eta**2 * (b - a)],
+    title="The growth of the root pays for one entry's step",
 )
 def paid_by_the_root(p: Proof) -> list[Fact]:
     """Complete the square, and use slope² = (b − a)(b + a) ≤ 2(b − a)(δ + b)."""
@@ -35,7 +36,7 @@ def _root(p: Proof, when: Term) -> Fact:
     return p.rule("square-root", p.sign(squares[when]), p=squares[when])
 
 
-@lemma([], columns[0] == 0)
+@lemma([], columns[0] == 0, title="The columns' norms start at 0")
 def no_columns_at_first(p: Proof) -> Fact:
     return entrywise(p, columns[0] == 0, lambda: [p.have(squares[0] == 0).map(sqrt), p.use(root_of_zero)])
 
@@ -111,7 +112,7 @@ data_dependent = Claim(
 
 @lemma([T >= 1, G > 0, gradients_bounded], columns[T] <= G * sqrt(n) * sqrt(T))
 def columns_are_bounded(p: Proof) -> Facts:
-    """By Cauchy and Schwarz, since the columns' squares add up to those of the gradients."""
+    """The columns' norms add up to at most G√(nT), by Cauchy–Schwarz."""
     mass, c = function(t, over_entries(squares[t])), G * sqrt(T) / sqrt(n)
 
     def adds() -> Facts:

@@ -65,14 +65,14 @@ def _decayed(p: Proof) -> Facts:
     return [p.given(each) * beta for some, beta in ((_of_m, beta1), (_of_v, beta2)) for each in some]
 
 
-@lemma(_one_step, substitute(averages, _next))
+@lemma(_one_step, substitute(averages, _next), title="One step keeps Adam's m̂ at most 3, and its v̂ at most 9")
 def averages_stay(p: Proof) -> Facts:
-    """m̂ is at most the largest gradient, and v̂ the largest square."""
     return _decayed(p)
 
 
 @lemma(_one_step, [_H > 0, _m_hat / _H <= cases(c == 3, DOWN, -UP)])
 def steps_are_alike(p: Proof) -> Facts:
+    """Adam rises by at least 7/10 of its step size, or falls by at most 21/20 of it."""
     products, after = _decayed(p), p.use(averages_stay)
     first, second = (1 - _next[each] for each in (power1, power2))
     p.note(p.have((first > 0) & (second > 0), products))
@@ -103,6 +103,7 @@ def steps_are_alike(p: Proof) -> Facts:
     [step_size[t + 1] <= step_size[t], implies(t >= 2, 3 * step_size[t] <= 4 * step_size[t + 2])],
 )
 def steps_shrink_slowly(p: Proof) -> Facts:
+    """The step size α/√(t + 1) falls, but slowly."""
     now, soon, later = (sqrt(t + j) for j in (1, 2, 3))
     squares = [large_root(p, t + j) for j in (1, 2, 3)]
     ordered = p.use(root_within, squares, q=now, c=soon)[1] * (rate / now / soon)

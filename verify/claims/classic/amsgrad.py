@@ -49,6 +49,7 @@ def _averages(m: Term, v: Term, peak: Term) -> Term:
 
 @lemma([*decays, c**2 <= G**2, _averages(m0, v0, peak)], _averages(_m1, _v1, maximum(peak, _v1)))
 def averages_stay(p: Proof) -> Facts:
+    """One step keeps AMSGrad's m² and v̂ at most G², and (1 − β₂)m² at most v̂."""
     known, small, top = p.given(_averages(m0, v0, peak)), p.given(c**2 <= G**2), maximum(peak, _v1)
     mixed = p.have(_m1**2 <= beta1 * m0**2 + (1 - beta1) * c**2, p.square(m0 - c) * (beta1 * (1 - beta1)))
     old, new = p.have((1 - beta2) * m0**2 <= top), p.have((1 - beta2) * c**2 <= top, known[2] * beta2)
@@ -64,6 +65,7 @@ def averages_stay(p: Proof) -> Facts:
     [m0**2 <= reach * (sqrt(peak) + epsilon), sqrt(peak) >= 0, sqrt(peak) <= G],
 )
 def momentum_is_tamed(p: Proof) -> Facts:
+    """AMSGrad's squared momentum is at most a multiple of its scale."""
     known, slack = p.given(_averages(m0, v0, peak)), sqrt(1 - beta2)
     roots = [p.rule("square-root", p=each) for each in (peak, 1 - beta2)]
     p.note([p.sign(slack), roots[0][0]])

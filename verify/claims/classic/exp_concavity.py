@@ -11,7 +11,11 @@ slope, away = vector("gradient", "g"), vector("away", r"(w - w^{*})")
 def _by_halving(cap: Fraction, c: Fraction, root_cap: Fraction, on_the_root: Lemma | None) -> Lemma:
     """ln(1 + y) is twice ln √(1 + y), so a bound on the root gives one that curves more."""
 
-    @lemma([y > -1, 1 + y <= cap], ln(1 + y) <= y - c * y**2)
+    @lemma(
+        [y > -1, 1 + y <= cap],
+        ln(1 + y) <= y - c * y**2,
+        f"ln(1 + y) is at most y − ({c})y², up to y = {cap - 1}",
+    )
     def logarithm_curves(p: Proof) -> Facts:
         s, squared = sqrt(1 + y), p.rule("square-root", p=1 + y)[1]
         p.note([p.sign(s), p.use(root_within, q=s, c=root_cap)])

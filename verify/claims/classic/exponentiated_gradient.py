@@ -45,6 +45,7 @@ def _projects(p: Proof, aims: list[Term], light: Fact) -> list[Fact]:
 
 @lemma(_run, [_starts, _difference])
 def the_code_keeps_two_halves(p: Proof) -> list[Fact]:
+    """The weights of EG± are the difference of two halves that start even."""
     nothing = entrywise(p, norm1(zero(VECTOR)) == 0)
     starts = p.have(_starts, [p.given(each).rewrite(nothing) for each in (run.start.plus, run.start.minus)])
     first = p.use(entries_decide, u=plus[0], v=minus[0])
@@ -59,6 +60,7 @@ def the_code_keeps_two_halves(p: Proof) -> list[Fact]:
 
 @lemma([W > 0, _starts], [_in_the_ball[0], _potential[0] <= W + ln(2 * n) * norm1(w_star)])
 def an_even_start(p: Proof) -> list[Fact]:
+    """An even start is in the ball, with a potential of order ln n."""
     even = W / (2 * n)
     p.note(p.sign(even))
     product = p.rule("logarithm-of-a-product", p=even, q=2 * n)
@@ -76,6 +78,8 @@ def an_even_start(p: Proof) -> list[Fact]:
 
 @lemma(_run, each_state(_in_the_ball[t]))
 def halves_stay_in_the_ball(p: Proof) -> Fact:
+    """The halves of EG± stay positive, and together weigh at most W."""
+
     def stays() -> Fact:
         return p.assuming(_in_the_ball[t])(lambda: _projects(p, _own, p.given(_weight[t] <= W))[0])
 
@@ -83,7 +87,7 @@ def halves_stay_in_the_ball(p: Proof) -> Fact:
     return p.induction(t, 0, T, _in_the_ball[t], start)(lambda before: steps(t - 1).since(before))
 
 
-@lemma(_run, each_state(norm1(w[t]) <= W))
+@lemma(_run, each_state(norm1(w[t]) <= W), title="The weights of EG± stay in the L₁ ball")
 @for_each(t, 0, T)
 def stays_in_the_set(p: Proof) -> list[Fact]:
     halves = p.use(the_code_keeps_two_halves)[1](t)
@@ -93,6 +97,7 @@ def stays_in_the_set(p: Proof) -> list[Fact]:
 
 @lemma(_bounded_run, [norm1(move) ** 2 <= (2 * tuned * G * W) ** 2, g[t] @ move <= 2 * tuned * G**2 * W])
 def weights_move_little(p: Proof) -> Fact:
+    """A step of EG± is short in the L₁ norm."""
     now, then = (p.note(p.use(halves_stay_in_the_ball)(time)) for time in (t, t + 1))
     pace, halves = tuned * G, [p.use(the_code_keeps_two_halves)[1](time) for time in (t, t + 1)]
     both = norm1(plus[t] - plus[t + 1]) + norm1(minus[t] - minus[t + 1])
@@ -113,6 +118,7 @@ _cost = 2 * G**2 * W
     tangent <= (_potential[t] - _potential[t + 1]) / tuned + _cost * tuned,
 )
 def potential_pays(p: Proof) -> list[Fact]:
+    """The fall of the entropy's potential pays for a step of EG±, up to a small cost."""
     p.note([p.use(halves_stay_in_the_ball)(time) for time in (t, t + 1)])
     sizes = over_entries(absolute(_stars[0][i])) + over_entries(absolute(_stars[1][i]))
     optimal = _projects(p, _stars, p.have(sizes <= W, entrywise(p, sizes <= norm1(w_star))))[1]

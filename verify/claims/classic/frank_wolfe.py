@@ -27,12 +27,9 @@ run = runs(tdcore.OFW, convex_set, L=L)
 picked = function(t, run.state.v[t + 1])  # v_t, which the learner holds once step t is over
 
 
-@lemma(
-    [member(w0), *run.follows],
-    [substitute(each, {corner: picked}) for each in frank_wolfe],
-    title="The code follows (25)",
-)
+@lemma([member(w0), *run.follows], [substitute(each, {corner: picked}) for each in frank_wolfe])
 def the_code_follows_25(p: Proof) -> list[Fact]:
+    """The code of online Frank–Wolfe follows (25)."""
     state, count = run.state, counted(p, run)
 
     def kept(part: str, value: Term) -> Fact:
@@ -54,11 +51,14 @@ def the_code_follows_25(p: Proof) -> list[Fact]:
 
 @lemma(t >= 0, [root(t + 1, 4) >= 1, rate[t] > 0, rate[t] <= 1])
 def rate_is_a_share(p: Proof) -> Fact:
+    """The Frank–Wolfe step size lies between 0 and 1."""
     return p.use(ROOTS[4], q=t + 1)[2].since() * rate[t]
 
 
 @lemma([T >= 1, is_convex, member(w[0]), corners_in_set, mixes], weights_in_set)
 def weights_stay_in_the_set(p: Proof) -> Fact:
+    """Mixing with points of a convex set stays in the set."""
+
     @p.induction(t, 0, T, member(w[t]))
     def each(before: Fact) -> Fact:
         ends = p.given(is_convex)(corner[t - 1], w[t - 1]).since(before)
@@ -75,7 +75,7 @@ def _apart(p: Proof, point: Term, other: Term) -> Fact:
 rates = total(rate[t] ** 2)
 
 
-@lemma(T >= 1, rates <= 2 * sqrt(T))
+@lemma(T >= 1, rates <= 2 * sqrt(T), title="The squared Frank–Wolfe step sizes add up to at most 2√T")
 def rates_are_small(p: Proof) -> list[Fact]:
     def each_rate() -> Fact:
         return p.rule("square-root", p=sqrt(t + 1))[1] * (rate[t] ** 2 / sqrt(t + 1))
@@ -91,6 +91,7 @@ to_corners = total(rate[t] ** 2 * norm2(w[t] - corner[t]))
     [movement == to_corners, to_corners <= D**2 * rates, D**2 * rates <= 2 * D**2 * sqrt(T)],
 )
 def frank_wolfe_moves_little(p: Proof) -> list[Fact]:
+    """The movement of online Frank–Wolfe is at most 2D²√T."""
     p.note(p.use(weights_stay_in_the_set))
     return [
         summed(p, movement == to_corners, lambda: p.given(mixes)(t).map(lambda z: norm2(w[t] - z))),
@@ -104,13 +105,14 @@ _run = [T >= 1, D > 0, L > 0, is_convex, has_diameter, weights_in_set, short_gra
 in_range, fourth, eighth = [t >= 0, t <= T - 1], root(t + 1, 4), root(t + 1, 8)
 
 
-@lemma(t >= 0, [root(t, 4) >= 0, root(t, 4) <= fourth])
+@lemma(t >= 0, [root(t, 4) >= 0, root(t, 4) <= fourth], title="The fourth root grows with t")
 def roots_grow(p: Proof) -> Fact:
     return at_most_root(p, root(t, 4), t + 1, 4, p.use(ROOTS[4], q=t)[1])
 
 
 @lemma([t >= 0, D > 0, L > 0], [L / D * fourth**3 <= sigmas[t], 3 * sigmas[t] <= 4 * L / D * fourth**3])
 def total_regularisation(p: Proof) -> list[Fact]:
+    """The total regularisation is of order t^(3/4)."""
 
     @p.induction(k, 0, t + 1, root(k, 4) ** 3 <= sum_of(k, 0, k - 1, rate[k]))
     def lower(_: Fact) -> Fact:
@@ -122,6 +124,7 @@ def total_regularisation(p: Proof) -> list[Fact]:
 
 @lemma([*_run, *in_range, member(u)], g[t] @ (w[t] - u) <= L * D)
 def one_step_costs_little(p: Proof) -> Fact:
+    """One step's linearised regret is at most LD."""
     return p.use(inner_product_within, _apart(p, w[t], u), u=g[t], v=w[t] - u, c=L, d=D)[1]
 
 
@@ -133,6 +136,7 @@ def _gap(time: Term, point: Term) -> Term:
     [*_run, *in_range, member(u)], _gap(t, w[t + 1]) <= (1 - rate[t]) * _gap(t, w[t]) + 4 * L * D * fourth / 3
 )
 def frank_wolfe_step(p: Proof) -> list[Fact]:
+    """A Frank–Wolfe step shrinks the gap in the objective, up to a term for curvature."""
     sizes = p.use(total_regularisation)
     positive = p.have(sigmas[t] >= 0, sizes[0], p.sign(L / D * fourth**3))
     downhill = p.have(slope @ (u - corner[t]) >= 0, p.given(lowest)(t)(u).since() * (t + 1))
@@ -147,6 +151,7 @@ def frank_wolfe_step(p: Proof) -> list[Fact]:
 
 @lemma([*_run, member(u)], for_all(t, -1, T - 1, _gap(t, w[t + 1]) <= 4 * L * D * fourth**2))
 def weights_nearly_lead(p: Proof) -> Fact:
+    """The weights minimise the objective to within 4LD√(t + 1)."""
 
     @p.induction(t, -1, T - 1, _gap(t, w[t + 1]) <= 4 * L * D * fourth**2)
     def each(before: Fact) -> list[Fact]:
@@ -176,6 +181,7 @@ _between = _share * w[t + 1] + (1 - _share) * u
     [member(_between), H(t)(_between) + g[t + 1] @ (w[t + 1] - u) <= H(t)(u) + 3 * L * D / eighth],
 )
 def a_better_comparator(p: Proof) -> Facts:
+    """Moving the comparator toward the weights nearly pays for the next step."""
     large = p.note(p.use(ROOTS[8], q=t + 1)[2].since())
     square = p.rule("square-root", p=fourth)[1].flipped
     powers = [large * eighth**j for j in range(5)]
@@ -198,6 +204,8 @@ def a_better_comparator(p: Proof) -> Facts:
 
 @lemma(_run, for_all(t, 0, T - 1, _keeps_up))
 def weights_keep_up(p: Proof) -> Fact:
+    """The linear loss is at most the objective at any point of the set, plus a debt."""
+
     def with_step(time: Term, facts: Callable[[], Facts]) -> Fact:
         @p.for_any(u, given=member(u))
         def each() -> Fact:
@@ -225,6 +233,7 @@ _sizes = [T >= 1, D > 0, G > 0, L >= G, gradients_bounded, is_convex, has_diamet
 
 @lemma([*_sizes, *frank_wolfe, member(w_star), *convex.follows], regret <= 6 * L * D * root(T, 8) ** 7)
 def frank_wolfe_has_little_regret(p: Proof) -> Facts:
+    """The regret of online Frank–Wolfe is at most 6LDT^(7/8)."""
     p.note(p.have(short_gradients & (L > 0), p.given(L >= G) * p.have(L + G >= 0)))
     linearised = regret <= total(g[t] @ w[t]) - gradients[T - 1] @ w_star
     tangents = summed(p, linearised, lambda: p.given(*convex.follows)(t))
@@ -240,6 +249,7 @@ def frank_wolfe_has_little_regret(p: Proof) -> Facts:
 
 @lemma([T >= 1, is_convex, member(w0), *run.follows], weights_in_set)
 def stays_in_the_set(p: Proof) -> Fact:
+    """The code of online Frank–Wolfe keeps its weights in the set."""
     return p.use(weights_stay_in_the_set, p.use(the_code_follows_25), corner=picked)
 
 

@@ -27,6 +27,7 @@ def _progress(p: Proof, mu: Term) -> list[Fact]:
     [movement <= (step * G) ** 2, regret <= (D**2 / 2 / step + step * G**2 / 2) * sqrt(T)],
 )
 def tuned_gradient_steps_suffice(p: Proof) -> list[Fact]:
+    """The movement and regret of any projected steps of size c/√T."""
     steps, near = _progress(p, tuned)
     return [
         p.use(tuned_steps_move_little, steps, square=function(t, norm2(move)), speed=G),
@@ -42,6 +43,6 @@ _lags = each_step(implies(norm2(move) <= (G * rate[t]) ** 2, excess[t] <= tangen
     falling_bounds(D**2 / 2, G, G**2 / 2 + lag),
 )
 def inexact_gradients_suffice(p: Proof) -> Fact:
-    """Gradient descent tolerates a g[t] that is off by a multiple of the step."""
+    """Falling gradient steps tolerate a gradient that is off by a multiple of the step."""
     facts = _progress(p, rate[t])
     return p.use(falling_steps_suffice, facts, gap=_half, Delta=D**2 / 2, speed=G, cost=G**2 / 2 + lag)

@@ -20,6 +20,7 @@ _ROWS: dict[str, Any] = {"rows": g, "a": epsilon}
 
 @lemma([run.start.A, run.step.A, run.step.w], newton_steps)
 def the_code_takes_newton_steps(p: Proof) -> Fact:
+    """The code takes Newton steps, projected in the norm of A."""
     kept = p.use(state_is_the_matrix, kept=run.state.A, **_ROWS)
     same = run.state.A[t] + outer(g[t], g[t]) == A[t]
     return p.for_all(t, 0, T - 1)(lambda: p.given(run.step.w)(t)[1].rewrite(p.have(same, kept(t))))
@@ -27,7 +28,10 @@ def the_code_takes_newton_steps(p: Proof) -> Fact:
 
 @lemma([T >= 1, epsilon > 0, gradients_bounded], total(leverage) <= n * logarithm)
 def leverages_are_logarithmic(p: Proof) -> list[Fact]:
-    """With the gradients for instances, A[t] is Forster and Warmuth's A[t + 1], and their lemmas apply."""
+    """The gradients' leverages have a logarithmic sum.
+
+    With the gradients for instances, A[t] is Forster and Warmuth's A[t + 1], and their lemmas apply.
+    """
     instances = function(i, g[i - 1])
     same = total(leverage) == substitute(fw.total_leverage, {fw.x: instances, fw.a: epsilon})
     low, high = 1 + T * G**2 / (epsilon * n), T * G**2 / epsilon + 1
@@ -53,7 +57,7 @@ _free = before - pinv(M) @ push
     _distance(after, u, M) <= _distance(before, u, M) - 2 * (push @ (before - u)) + push @ pinv(M) @ push,
 )
 def step_comes_closer(p: Proof) -> Fact:
-    """The projection comes closer to u by at least the distance that it moves."""
+    """A projected Newton step comes at least as close to u as the free one."""
     return p.given(positive_semidefinite(M))[1](after - _free)
 
 
@@ -67,6 +71,8 @@ _any_run = [T >= 1, lam > 0, epsilon > 0, gradients_bounded, weights_in_set, new
 
 @lemma(_any_run, movement <= n / (epsilon * lam**2) * logarithm)
 def newton_steps_move_little(p: Proof) -> list[Fact]:
+    """Newton steps have logarithmic movement."""
+
     def each_move() -> list[Fact]:
         return [_comes_closer(p, w[t]), p.use(matrix_is_definite, u=move, **_ROWS)[2]]
 
@@ -77,6 +83,7 @@ def newton_steps_move_little(p: Proof) -> list[Fact]:
 @lemma(
     [*_any_run, has_diameter, member(w_star), *curved.follows],
     regret <= n / (2 * lam) * logarithm + lam * epsilon * D**2 / 2,
+    title="Newton steps have logarithmic regret on exp-concave losses",
 )
 def newton_steps_have_little_regret(p: Proof) -> list[Fact]:
     def potential(time: Term) -> Term:

@@ -38,6 +38,7 @@ perceptron = runs(Perceptron, outcomes=None)
     T,
 )
 def weights_turn_faster_than_they_grow(p: Proof, _: Fact) -> Facts:
+    """Each mistake turns the weights toward w, less the hinge loss, and lengthens them little."""
     return p.at(k)
 
 

@@ -43,11 +43,13 @@ def _surprise(h: Term) -> Term:
 
 @inductive_lemma(h >= 0, power(decay, h) == power(gamma, h) * power(lam, h), j, 0, h)
 def power_of_a_product(p: Proof, _: Fact) -> Facts:
+    """A power of γλ is the product of the powers."""
     return []
 
 
 @lemma(k < h, G_lambda(k)(h + 1) == G_lambda(k)(h) + power(decay, h - k) * _surprise(h))
 def one_more_step_of_the_return(p: Proof) -> Facts:
+    """A later horizon adds one decayed TD error to the λ-return."""
     return p.use(power_of_a_product, h=h - k)
 
 
