@@ -71,6 +71,7 @@ lemma_a_2 = Claim(
     "test. G is A at a = 0, and v is the paper's x.",
     examples=[{"a": 0, "a2": "1/10", "x": PLANE, "v": [1, 3, 1], "z": [1, 0, 2]}],
     draw={v: split[v]},
+    symbols={other: "any other penalty"},
 )
 
 new_direction = [T >= 1, ~in_span(T - 1)(x[T])]

@@ -22,6 +22,9 @@ def _quadrature(value: Evaluator) -> list[Callable[[Any], Any]]:
     return [enumerated([(weight, [node]) for weight, node in quadrature(value, nodes)])]
 
 
+PRIOR = {alpha: "the parameter of the prior Beta(α, α)"}
+EXAMPLES = PRIOR | {N: "the number of examples that are drawn"}
+SLACK = {epsilon: "how far the factor of ln T falls short of n"}
 _monomial = function(i, function(j, power(theta, i) * power(1 - theta, j)))
 _integral = E_theta(_monomial(i)(j)) == B(alpha + i)(alpha + j) / B(alpha)(alpha)  # (B.2)
 beta_prior = Model(
@@ -53,6 +56,7 @@ eq_b_3 = Claim(
     proof=_beta_moment,
     reading="The integral (B.2), Γ(α + 1) = αΓ(α) and the linearity of E are hypotheses, as textbook facts.",
     examples=[{"alpha": 1}, {"alpha": "5/3"}],
+    symbols=PRIOR,
 )
 
 THE_STRATEGY = (
@@ -79,6 +83,7 @@ eq_b_4 = Claim(
     proof=_bayes_is_optimal,
     reading=f"{THE_STRATEGY} The attack's L is the Bayes predictor for a prior of strength beta and mean mu.",
     examples=[{**_TRUE_PRIOR, "t": 3}, {**_WRONG_PRIOR, "t": 2}],
+    symbols=EXAMPLES,
 )
 
 _counter = runs(Bayes, alpha=alpha, outcomes=None)
@@ -129,6 +134,7 @@ eq_b_5 = Claim(
     reading=f"{THE_STRATEGY} S[t] counts how often the first unit vector has come up. The first line is the "
     "paper's formula for the loss of (B.4). The proof compares with the last posterior mean in place of θ.",
     examples=[{**_TRUE_PRIOR, "T": 3}, {**_WRONG_PRIOR, "T": 2}],
+    symbols=EXAMPLES,
 )
 
 delta, start = real("delta"), integer("T_0")
@@ -136,6 +142,7 @@ _chance = function(t, 1 - (n - 1) / ((t - 1) * delta**2))  # Chebyshev's bound o
 _offset = 2 * alpha * n / (1 + delta)
 _term = function(t, 1 / (t - 1 + _offset))
 _factor = variance * n / (1 + delta)
+_CHOICES = SLACK | {delta: "the relative deviation in Chebyshev's bound", start: "the first trial counted"}
 _ranges = [epsilon > 0, epsilon < n, alpha > 0, delta > 0, start >= 2]
 _well_chosen = [*_ranges, (n - epsilon) / 4 <= _factor * _chance(start)]
 
@@ -163,6 +170,7 @@ chebyshev = Claim(
         survives="The conclusion of the display for every T, and with it the lower bound.",
     ),
     examples=[{"alpha": 2, "delta": "1/2", "epsilon": 1, "T_0": 65, "T": 2, "n": 2}],
+    symbols=PRIOR | _CHOICES,
 )
 
 
@@ -220,4 +228,5 @@ chebyshev_fixed = Claim(
         {"alpha": 2, "delta": "1/4", "epsilon": "1/2", "T_0": 2, "T": 4, "n": 1},
         {"alpha": 2, "delta": 2, "epsilon": "7/4", "T_0": 2, "T": 2, "n": 2},
     ],
+    symbols=EXAMPLES | _CHOICES,
 )

@@ -49,6 +49,8 @@ thm_3_2_ii = Claim(
     then=total_leverage <= log_determinant,
     proof=lambda p: p.use(leverages_below_log_determinant),
     examples=[{"a": "1/2", "x": INSTANCES}],
+    idea="Each instance divides det A by 1 − h, where h is its leverage. Since h ≤ −ln(1 − h), the "
+    "leverages add up to at most the growth of ln det A.",
 )
 
 

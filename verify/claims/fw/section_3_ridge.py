@@ -7,6 +7,7 @@ from verify.lemmas.spans import G
 
 j, K, W, X = integer("j"), real("K"), real("W"), real("X")
 FEATURES = {"X": 5, "W": 2, "w": [1, -1], "x": [[3, 4], [1, 0], [-2, 1]]}
+BOUNDS = {X: "a bound on the instances' lengths", W: "a bound on ‖w‖", K: "a bound on the loss of w"}
 ridge_loss = function(T, sum_of(t, 1, T, (y[t] - ridge_prediction(t)) ** 2))
 instances_bounded = for_all(t, 1, T, norm2(x[t]) <= X**2)
 
@@ -25,7 +26,7 @@ def ridge_against_best(p: Proof) -> Fact:
 
 @lemma([loss_of(T)(w) <= 0], for_all(t, 1, T, y[t] == w @ x[t]))
 @for_each(t, 1, T)
-def no_loss_means_no_error(p: Proof) -> Fact:
+def fits_exactly(p: Proof) -> Fact:
     """Weights with no loss fit every outcome."""
     return p.use(root_within, p.use(one_error_is_below_the_loss), q=y[t] - w @ x[t], c=0)
 
@@ -40,7 +41,7 @@ unpenalised_loss = substitute(ridge_loss, {a: 0})
 )
 def ridge_without_noise(p: Proof) -> Facts:
     """With a = 0 the weights are the part of w in the span, and each error lengthens them."""
-    exact = p.use(no_loss_means_no_error)
+    exact = p.use(fits_exactly)
     moment = p.induction(j, 0, T, b[j] == G[j] @ w)(lambda _: exact(j) * x[j])
     old, new = inside(j - 1, w), inside(j, w)
 
@@ -112,4 +113,5 @@ eq_3_3_ridge = Claim(
     reading="The paper says only that a depends on W and K. Here a = X√K/W, which needs W > 0. "
     "At K = 0 this is a = 0, and the prediction uses the pseudoinverse.",
     examples=[{**FEATURES, "K": 4, "y": [0, 2, -2]}, {**FEATURES, "K": 0, "y": [-1, 1, -3]}],
+    symbols=BOUNDS,
 )

@@ -3,7 +3,7 @@
 from verify.vocabulary.fw import *
 
 from tdcore import WidrowHoff
-from verify.claims.fw.section_3_ridge import FEATURES, K, W, X, instances_bounded, j, no_loss_means_no_error
+from verify.claims.fw.section_3_ridge import BOUNDS, FEATURES, K, W, X, fits_exactly, instances_bounded, j
 
 
 def rate(reach: Term) -> Term:
@@ -47,7 +47,7 @@ def rate_balances_the_terms(p: Proof) -> Facts:
 
     @p.assuming(sqrt(K) == 0)
     def noiseless() -> Fact:
-        exact = p.use(no_loss_means_no_error, because=facts[1])
+        exact = p.use(fits_exactly, because=facts[1])
         return p.have(small, p.induct(j, 0, T, noise(j) <= 0, lambda: [exact(j), facts[3] * g[j] ** 2]))
 
     return [p.given(comparator[3]) * (C * sqrt(K) / W), noisy, noiseless]
@@ -91,4 +91,5 @@ eq_3_3 = Claim(
     reading="The paper cites the tuning without giving it. The rate 1/(X² + X√K/W), which needs X > 0 and "
     "W > 0, and the start at zero are reconstructed, not read from the source.",
     examples=[{**FEATURES, "K": 4, "y": [0, 2, -2]}, {**ONE_TRIAL, "y": [2]}],
+    symbols=BOUNDS,
 )

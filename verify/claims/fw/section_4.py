@@ -77,6 +77,7 @@ eq_4_1 = Claim(
     proof=_td_star_one,
     reading=READING.format("1/(X²c² + Xc√K/W) with c = c_γ"),
     examples=[CASE, {"gamma": 0, **ONE_TRIAL, "r": [2]}],
+    symbols=BOUNDS,
 )
 
 
@@ -112,4 +113,5 @@ eq_4_2 = Claim(
     proof=_td_star_zero,
     reading=READING.format("1/(X² + X√K/W)"),
     examples=[CASE, {"gamma": "1/10", **ONE_TRIAL, "r": [2]}],
+    symbols=BOUNDS,
 )

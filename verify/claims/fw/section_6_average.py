@@ -31,4 +31,7 @@ cor_6_2 = Claim(
     proof=lambda p: average(p, E, 0, _factor, lambda: p.use(thm_6_1, a=0)),
     reading=EXCHANGEABLE,
     examples=CASES,
+    idea="Theorem 6.1 charges trial t for its leverage. Exchangeable instances have equal expected "
+    "leverages at time t, and by Theorem 6.2 these add up to at most the dimension. So trial t has 1/t of "
+    "it.",
 )

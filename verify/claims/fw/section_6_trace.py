@@ -50,4 +50,6 @@ thm_6_2 = Claim(
     proof=_trace_identity,
     reading="The dimension of the span is the rank of Σ x x'.",
     examples=[{"a": each, "x": [[1, 2, 0], [2, 4, 0], [1, 0, 1]]} for each in (0, "1/2")],
+    idea="The sum is the trace of A⁺ times Σxx′. With a = 0 that product projects on the span of the "
+    "instances, so its trace is the dimension. A penalty only makes each term smaller.",
 )

@@ -6,11 +6,12 @@ from verify.vocabulary.fw import *
 
 import tdcore
 from verify.claims.fw import known_distribution
-from verify.claims.fw.appendix_b import THE_STRATEGY
+from verify.claims.fw.appendix_b import EXAMPLES, SLACK, THE_STRATEGY
 from verify.lemmas.blocks import *
 from verify.proof.acceptance import closed
 
 constant = real("C")
+_SYMBOLS = SLACK | {Y: "a bound on the outcomes"}
 _fixed = known_distribution.E
 _in_range = for_any([x, y, t], absolute(L[t](x)(y)) <= Y)
 _loses = (n - epsilon) * Y**2 * ln(T) - constant <= _fixed(relative_loss_on(x, y, function(t, L[t](x)(y))))
@@ -58,6 +59,9 @@ thm_9_1 = Claim(
         "the bound, and (9.1) cannot be improved substantially. Theorem 9.2 stands as printed.",
     ),
     examples=[{"epsilon": "1/2", "Y": 1}],
+    idea="Against one fixed distribution, a learner may predict the conditional mean of y. The best weights "
+    "in hindsight then gain only by fitting the noise, which is worth a bounded amount on average.",
+    symbols=_SYMBOLS,
 )
 
 tuned = [epsilon > 0, alpha >= n / (2 * epsilon)]
@@ -91,6 +95,7 @@ thm_9_1_fixed = Claim(
     "prior. No learner does better than the posterior mean, which still trails the best weights in "
     "hindsight by about 1/k at the k-th toss of a coin. These gaps add up to a logarithm for each "
     "axis.",
+    symbols=_SYMBOLS | EXAMPLES,
 )
 
 
@@ -153,4 +158,5 @@ thm_9_2 = Claim(
     idea="Each example of Theorem 9.1 is stretched into an episode whose only signal comes at its end. The "
     "learner must then predict discounted copies of one outcome before it learns anything of it. So "
     "the bound for regression is multiplied by the sum of the squared discounts.",
+    symbols=_SYMBOLS | EXAMPLES | {length: "the length of an episode"},
 )

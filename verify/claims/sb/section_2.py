@@ -5,6 +5,7 @@ from typing import Any
 from verify.vocabulary.sb import *
 
 a, C = real("a"), real("C")
+OFFSET = {a: "how far each prediction is too high"}
 STREAM = {"gamma": "1/2", "a": 2, "r": [1, -1], "tail": 2}
 
 
@@ -103,6 +104,7 @@ def no_regret_is_not_enough(total_regret: Term, name: str) -> dict[str, Any]:
         "any two values at x_t and x_{t+1}, so these states differ. It also needs γ > 0: at γ = 0 the loss "
         "is the prediction error. The predictors stay within a/γ of v, so they are bounded.",
         examples=[STREAM | {"f_star": [1, 1, 0]}],
+        symbols=OFFSET,
     )
 
 
@@ -128,6 +130,7 @@ appendix_a = Claim(
         "The proof, which needs only that the mean is positive.",
     ),
     examples=[{"gamma": "1/2", "a": 2, "r": [0], "tail": 0}],
+    symbols=OFFSET,
 )
 appendix_a_fixed = Claim(
     "sb.app-a.fixed",
@@ -137,4 +140,5 @@ appendix_a_fixed = Claim(
     then=error / T == a**2,
     proof=lambda p: _constant_error(p) * (1 / T),
     examples=[STREAM],
+    symbols=OFFSET,
 )

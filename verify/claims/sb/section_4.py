@@ -23,6 +23,7 @@ in_range = [t >= 0, t <= T - 1]
 linear = [*linear_predictors, *linear_comparator.follows]
 
 bounded_set = for_any(u, implies(member(u), norm2(u) <= W**2))
+RADIUS = {W: "a bound on the length of the weights"}
 IN_AN_RKHS = (
     "Finitely many functions of an RKHS span a space with an inner product, so x[t] stands for the "
     "coordinates of K(x_t, ·) there, weights for those of f, X for √K and W for the bound on ‖f‖."
@@ -173,4 +174,5 @@ lemma_4_1 = Claim(
     proof=_convex_and_lipschitz,
     reading=f"The paper names no Lipschitz constant; G is one. {IN_AN_RKHS}",
     examples=[BOUNDED | {"u": ["3/5", "4/5"], "u_other": [0, "-1/2"], "alpha": "1/3"}],
+    symbols=RADIUS | {alpha: "the share of u in a mixture"},
 )

@@ -194,4 +194,6 @@ lemma_4_2_fixed = Claim(
         size: "the norm",
         sigma: "the modulus of strong convexity of the regulariser",
     },
+    idea="Strong convexity makes each objective grow quadratically away from its leader. Two consecutive "
+    "objectives differ by one Lipschitz loss, so their leaders are within Lμ/σ.",
 )

@@ -79,6 +79,8 @@ sec_4_1_1 = Claim(
     **on_any_set(gradient_descent_predicts_well, lambda p: projected(p, _rg)),
     reading=f"The bound on the error is (10), and that on the regret is (2). {READING} {ANY_SET}",
     examples=[COMPARED | {"w0": [0, "1/2"]}],
+    idea="Residual gradient is gradient descent on a convex loss with bounded gradients. With the step c/√T "
+    "its regret is of order √T and its instability is bounded, so Theorem 3.3 applies.",
 )
 
 ogd = Claim(

@@ -18,6 +18,7 @@ slope = symbol("slope", (VECTOR, VECTOR), r"\nabla\psi")
 divergence = define(
     "D(#1, #2)", [u, u_other], regulariser(u) - regulariser(u_other) - slope(u_other) @ (u - u_other)
 )
+_SYMBOLS = {regulariser: "the paper's R", slope: "its gradient", sigma: "its modulus of strong convexity"}
 _D = divergence(u)(u_other)
 _strongly_convex = sigma / 2 * norm2(u - u_other) <= _D
 curved = on_pairs(_strongly_convex & (width >= _D))
@@ -139,6 +140,7 @@ sec_4_2 = Claim(
         "Assume that the divergence is at most some Δ on F.",
         survives="The guarantee for R = ‖f‖²/2, the only R with which the paper uses implicit learning.",
     ),
+    symbols=RADIUS | _SYMBOLS,
 )
 
 
@@ -209,4 +211,7 @@ sec_4_2_fixed = Claim(
     "convex, with a divergence of at most Δ on F. The R of section 4.2.1, ‖w‖²/2, has σ = 1 and Δ = 2W², "
     f"and the code uses it. The bounds are (17), (4) and (2). {ANY_SET} {IN_AN_RKHS}",
     examples=[BOUNDED | {"step": 1, "w0": [0, "1/2"], "w_star": ["3/5", 0]}],
+    idea="Each step minimises the divergence plus the loss, so it moves little, and what it loses to w* is "
+    "paid for by coming closer to w*. A bounded divergence lets those payments telescope as the step falls.",
+    symbols=_SYMBOLS | {width: "a bound on the divergence"},
 )

@@ -160,6 +160,7 @@ eq_22_projected = Claim(
         "(sb.sec-4.2.1). The two agree whenever the step stays in F.",
     ),
     examples=[_EDGE],
+    symbols={step: "the paper's step μ"},
 )
 eq_22_projected_fixed = Claim(
     "sb.eq-22-projected.fixed",

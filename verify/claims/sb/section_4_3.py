@@ -49,4 +49,5 @@ lemma_4_3 = Claim(
     reading="As in Appendix E, w′ has norm at most W, the gradient is the true one, and any λ ≤ 1/(2B²) "
     "serves.",
     examples=[BOUNDED | {"lambda": "2/25", "u": [2, 1], "u_other": ["-3/5", "4/5"]}],
+    symbols=RADIUS | {lam: "how much the loss curves along its gradient"},
 )

@@ -57,6 +57,7 @@ lemma_4_4 = Claim(
         | {"lambda": "1/3", "epsilon": "1/8", "G": "9/4"}
     ],
     draw={longest: G},
+    symbols={longest: "a bound on the length of the gradients"},
 )
 
 
@@ -109,6 +110,9 @@ lemma_4_4_fixed = Claim(
     reading=f"G need only bound the gradients that occur, and any λ > 0 will do. {INDEX} {ANY_SET}",
     examples=[_PLANE | {"epsilon": 25, "G": 5}, _PLANE | {"epsilon": 1, "G": 8}],
     draw={longest: G},
+    idea="In the norm of A, a projected Newton step is no longer than the leverage of its gradient allows. "
+    "The leverages add up to a log determinant, and A ≥ εI turns that norm into a length.",
+    symbols={longest: "a bound on the length of the gradients"},
 )
 
 _start = 2 * lam * epsilon * W**2

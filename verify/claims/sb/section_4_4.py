@@ -71,6 +71,9 @@ sec_4_4_stability = Claim(
     reading="The printed bound is the one for any bound on the diameter of F. The paper's "
     f"second inequality is an equation, so it is a step of the proof. {READING}",
     examples=[STREAM | {"X": 1, "W": 1, "L": 8, "w0": [0, "1/2"]}],
+    idea="Each step moves a falling share of the way to a point of F. So it is at most that share of the "
+    "diameter, and the squared shares add up to order √T.",
+    symbols={corner: "the paper's v_t, which solves (25)", diameter: "a bound on the diameter of F"},
 )
 
 nonzero = define("nonzero(#1)", u, over_entries(cases(entry(u) == 0, 0, 1)), r"\left\|#1\right\|_0")
