@@ -31,14 +31,20 @@ def built_in() -> dict[str, Claim]:
 
 
 @cache
+def _sources(part: str) -> dict[str, str]:
+    files = sorted(Path(__path__[0], part).glob("[!_]*.py"))
+    return {f"{__name__}.{part}.{file.stem}": file.read_text(encoding="utf-8") for file in files}
+
+
+@cache
 def with_id(name: str) -> Claim | None:
-    """The built-in claim with this id. To be quick, it is sought first in the files that spell the id out."""
+    """The built-in claim with this id. To build few others, the likeliest files of its folder come first."""
     part = name.split(".")[0]
-    if part not in PARTS:
-        return None
-    for file in sorted(Path(__path__[0], part).glob("*.py")):
-        if f'    "{name}",'.encode() in file.read_bytes():
-            for claim in _made_in(f"{__name__}.{part}.{file.stem}"):
-                if claim.id == name:
-                    return claim
-    return built_in().get(name)
+    sources = _sources(part) if part in PARTS else {}
+    signs = (
+        f'    "{name}",',
+        f'"{name}"',
+        f'f"{part}.',
+    )  # the id begins a claim, is spelt out, or is made up
+    modules = sorted(sources, key=lambda module: [sign not in sources[module] for sign in signs])
+    return next((claim for module in modules for claim in _made_in(module) if claim.id == name), None)
