@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from verify.search import Findings
-from verify.statements.claim import Claim
+from verify.statements.claim import Argument, Claim
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Judgement:
     depends_on: tuple[str, ...]  # the claims that its proof cites
     assumes: tuple[str, ...]  # the rules that it rests on, through those claims too
     findings: Findings = field(repr=False)
+    argument: Argument = field(repr=False)  # the steps of its proof or disproof, if that was accepted
     settings: Mapping[str, Fraction] = field(default_factory=dict, repr=False)  # those that the claim has
 
     @property

@@ -4,40 +4,37 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from tdcore import InputError
 from tdcore.numbers.rationals import parse_exact
-from verify.claims import built_in, with_id
+from verify.claims import with_id
 from verify.judgement import Judgement
 from verify.language import name_of
-from verify.loading import blaming_author, select
-from verify.parallel import parallel_map
-from verify.proof.acceptance import Support, established
-from verify.render.cards import card
+from verify.loading import blaming_author, find_claim, select
+from verify.parallel import Background
+from verify.proof.acceptance import established
 from verify.render.reports import table_latex, table_markdown, verdict_text
 from verify.search import Findings, survey
 from verify.statements.claim import Claim
 from verify.statements.proving import Attempt, attempt
 from verify.support.settings import check_names
 
-WORTH_A_PROCESS = 12  # claims: with fewer, starting workers takes longer than they save
+MANY = 12  # claims: with fewer, a worker that has to import everything takes longer than it saves
 
 
 @dataclass(frozen=True)
 class Evidence:
     """What the checker and the search made of one claim, before its dependencies are taken into account."""
 
-    support: Support | None
-    failure: str
+    attempt: Attempt
     findings: Findings
 
     @property
     def objection(self) -> str:
         """Why, a witness aside, the claim cannot be said to hold."""
-        if self.failure and not self.findings.deviation:
-            return f"the proof fails: {self.failure}"
+        if self.attempt.failure and not self.findings.deviation:
+            return f"the proof fails: {self.attempt.failure}"
         return self.findings.objection
 
 
@@ -45,6 +42,8 @@ class Verdict(Judgement):
     """A judgement that a notebook displays as a card."""
 
     def _repr_markdown_(self) -> str:
+        from verify.render.cards import card  # only a notebook needs it
+
         return card(self)
 
 
@@ -72,47 +71,19 @@ def _attack(claim: Claim, settings: Mapping[str, Fraction], seed: int, brief: bo
         return survey(claim, settings, seed, brief)
 
 
-def _examine(claim: Claim, settings: Mapping[str, Fraction], seed: int) -> tuple[Evidence, tuple[Claim, ...]]:
-    """The evidence on one claim, and the claims that its proof cites."""
+def _examine(claim: Claim, settings: Mapping[str, Fraction], seed: int) -> Evidence:
     tried = _argue(claim, settings)
-    found = _attack(claim, settings, seed, brief=bool(tried.support))
-    return Evidence(tried.support, tried.failure, found), tried.cited
-
-
-# These two run in workers, to which only the names of built-in claims can travel.
-def _prove_built_ins(names: list[str]) -> dict[str, Attempt]:
-    attempts = {name: _argue(built_in()[name], {}) for name in names}
-    return {name: Attempt(each.support, failure=each.failure) for name, each in attempts.items()}
+    return Evidence(tried, _attack(claim, settings, seed, brief=bool(tried.support)))
 
 
 def _attack_built_in(name: str, seed: int) -> Findings:
-    claim = built_in()[name]
+    """Only a name can travel to a worker. It does not wait for the proof, and takes it to be accepted."""
+    claim = find_claim(name)
     return _attack(claim, {}, seed, brief=bool(claim.proof or claim.disproof))
 
 
-def _in_workers(names: list[str], seed: int, jobs: int, tick: Callable[[], None]) -> dict[str, Evidence]:
-    # Each process proves anew the lemmas that it needs, so claims that share most of them stay together.
-    parts = sorted({name.split(".")[0] for name in names})
-    proofs = [
-        partial(_prove_built_ins, [name for name in names if name.split(".")[0] == part]) for part in parts
-    ]
-    attacks = [partial(_attack_built_in, name, seed) for name in names]
-    work: list[Callable[[], Any]] = [*proofs, *attacks]
-    results = parallel_map(lambda job: job(), work, jobs)
-    tried: dict[str, Attempt] = {}
-    for group in islice(results, len(proofs)):
-        tried |= group
-        for _ in group:
-            tick()
-    evidence = {}
-    for name, found in zip(names, results, strict=True):
-        evidence[name] = Evidence(tried[name].support, tried[name].failure, found)
-        tick()
-    return evidence
-
-
 def _judge(claim: Claim, evidence: Evidence, known: Mapping[str, Evidence], proved: set[str]) -> Verdict:
-    support, found = evidence.support, evidence.findings
+    support, found = evidence.attempt.support, evidence.findings
     cited = support.claims if support else ()
     lacking = [name for name in cited if name not in proved]
     if found.witness:
@@ -132,11 +103,11 @@ def _judge(claim: Claim, evidence: Evidence, known: Mapping[str, Evidence], prov
             reason += "; the conclusions about limits or existence were not attacked"
     rules, pending, seen = set(support.rules if support else ()), list(cited), set(cited)
     while pending:
-        if below := known[pending.pop()].support:
+        if below := known[pending.pop()].attempt.support:
             rules.update(below.rules)
             pending += set(below.claims) - seen
             seen.update(below.claims)
-    return Verdict(claim, verdict, reason, cited, tuple(sorted(rules)), found)
+    return Verdict(claim, verdict, reason, cited, tuple(sorted(rules)), found, evidence.attempt.argument)
 
 
 def settable(claim: Claim) -> set[str]:
@@ -147,30 +118,41 @@ def settable(claim: Claim) -> set[str]:
 def _examine_all(
     claims: Iterable[Claim], seed: int, jobs: int, tick: Callable[[], None]
 ) -> tuple[dict[str, Evidence], set[str]]:
-    """Evidence on the claims and on all that they cite, and the ids of those that are proved."""
+    """Evidence on the claims and on all that they cite, and the ids of those that are proved.
+
+    Proofs share their lemmas, so this process makes them all. Meanwhile workers attack the built-in claims.
+    """
     by_id: dict[str, Claim] = {}
+    tried: dict[str, Attempt] = {}
     known: dict[str, Evidence] = {}
-    pending = list(claims)
-    while pending:
-        for claim in pending:
-            if by_id.setdefault(claim.id, claim) is not claim:
-                raise InputError(f"two different claims have the id {claim.id!r}")
-        batch = [claim for claim in dict.fromkeys(pending) if claim.id not in known]
-        ours = [claim.id for claim in batch if with_id(claim.id) is claim]
-        pending = []
-        if jobs != 1 and len(ours) >= WORTH_A_PROCESS:
-            known |= (shared_out := _in_workers(ours, seed, jobs, tick))
-            supports = [each.support for each in shared_out.values() if each.support]
-            pending += [built_in()[name] for each in supports for name in each.claims]
-        for claim in (each for each in batch if each.id not in known):
-            known[claim.id], cited = _examine(claim, {}, seed)
-            pending += cited
-            tick()  # for the proof,
-            tick()  # and for the attack
+    pending = list(dict.fromkeys(claims))
+    many = sum(with_id(claim.id) is claim for claim in pending) >= MANY
+    if not (many or any(claim.proof or claim.disproof for claim in pending)):
+        jobs = min(jobs, 1)  # there is nothing to do meanwhile
+    with Background(partial(_attack_built_in, seed=seed), jobs, many) as attacks:
+        while pending:
+            for claim in pending:
+                if by_id.setdefault(claim.id, claim) is not claim:
+                    raise InputError(f"two different claims have the id {claim.id!r}")
+            batch = [claim for claim in dict.fromkeys(pending) if claim.id not in tried]
+            for claim in batch:
+                if with_id(claim.id) is claim:
+                    attacks.add(claim.id)
+            for claim in batch:
+                tried[claim.id] = _argue(claim, {})
+                tick()
+            pending = [cited for claim in batch for cited in tried[claim.id].cited]
+        for name, found in attacks.results():
+            if not tried[name].failure:  # or else a brief attack is not enough
+                known[name] = Evidence(tried[name], found)
+                tick()
+    for name in (each for each in tried if each not in known):
+        known[name] = Evidence(tried[name], _attack(by_id[name], {}, seed, brief=bool(tried[name].support)))
+        tick()
     sound = {
-        name: each.support
+        name: each.attempt.support
         for name, each in known.items()
-        if each.support and not (by_id[name].disproof or each.objection or each.findings.witness)
+        if each.attempt.support and not (by_id[name].disproof or each.objection or each.findings.witness)
     }
     return known, established(sound)
 
@@ -197,8 +179,8 @@ def check(
     owns = [{name: value for name, value in fixed.items() if name in settable(claim)} for claim in claims]
     for claim, version, own in zip(claims, asked, owns, strict=True):
         if own or version is not claim:
-            special[version], cited = _examine(version, own, seed)
-            needed += cited
+            special[version] = _examine(version, own, seed)
+            needed += special[version].attempt.cited
             tick()
         else:
             needed.append(claim)

@@ -1,11 +1,15 @@
 import os
 import socket
+import subprocess
+import sys
 import time
+from concurrent.futures import wait
 from functools import partial
 
 import pytest
 
 from tdcore import InputError
+from verify import parallel
 from verify.parallel import parallel_map
 
 
@@ -67,3 +71,40 @@ def test_a_cluster_finishes_when_a_worker_dies_midway(tmp_path):
         results = list(parallel_map(partial(square, marker), range(20), scheduler=cluster.scheduler_address))
     assert marker.exists()
     assert results == [i * i for i in range(20)]
+
+
+def where(item):
+    return item * item, os.getpid()
+
+
+@pytest.mark.parametrize("forks", [True, False] if sys.platform == "linux" else [False])
+def test_work_in_the_background_is_all_done_and_some_of_it_elsewhere(monkeypatch, forks):
+    monkeypatch.setattr(parallel, "_forks", lambda: forks)
+    with parallel.Background(where, jobs=2, many=True) as work:
+        for item in range(20):
+            work.add(item)
+        wait([work._items[0]])
+        results = dict(work.results())
+    assert {item: square for item, (square, _) in results.items()} == {k: k * k for k in range(20)}
+    assert results[0][1] != os.getpid()
+
+
+def test_one_job_starts_no_process():
+    with parallel.Background(where, jobs=1, many=True) as work:
+        work.add(3)
+        assert list(work.results()) == [(3, (9, os.getpid()))]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does one item get a worker")
+def test_a_worker_ends_when_its_parent_is_killed():
+    program = """
+import os
+from verify.parallel import Background
+work = Background(abs, jobs=2, many=False)
+work.add(-1)
+print(*work.results(), flush=True)
+os.kill(os.getpid(), 9)
+"""
+    # The worker holds the pipe too, so this returns only when both have ended.
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, ended.stdout) == (-9, "(-1, 1)\n")

@@ -13,7 +13,7 @@ from verify.proof.terms import ProofError
 from verify.search import survey
 from verify.statements.assessment import assess
 from verify.statements.proving import attempt
-from verify.verdict import check
+from verify.verdict import MANY, check
 
 CLAIMS = built_in()
 WITH_PROOFS = [name for name, claim in CLAIMS.items() if claim.proof]
@@ -96,3 +96,9 @@ def test_a_learner_that_departs_from_its_description_loses_proved():
 
     wrong = runs(Ridge, follows=model.follows, outcomes=None, **model.parameters)
     assert check(replace(claim, about=wrong))[0].verdict in ("refuted", "undecided")
+
+
+def test_workers_find_what_one_process_does(table):
+    shared = check("fw.thm-3.*", "fw.eq-[2-6].*", "sb.thm-3.3*", jobs=2)
+    assert len(shared) >= MANY
+    assert [each.to_json() for each in shared] == [table[each.id].to_json() for each in shared]

@@ -8,7 +8,8 @@ import pytest
 
 import tdcore
 from verify.evaluation.matrices import rank
-from verify.search.climb import assemble, climb, evaluate
+from verify.search.climb import climb, evaluate
+from verify.search.program import assemble
 from verify.search.tape import Tape
 
 

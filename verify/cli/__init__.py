@@ -4,6 +4,7 @@ Each name in COMMANDS is a module of this package that defines a click command c
 import numpy, sympy and numba inside the command's body, so that `tdverify --help` answers at once.
 """
 
+import atexit
 import gc
 import os
 import sys
@@ -67,5 +68,6 @@ def main() -> None:
     Exit status: 0 when all is as expected, 1 for a refutation or an unexpected verdict, 2 for bad input.
     """
     gc.set_threshold(200_000, 50, 50)  # by default, a tenth of start-up goes on collecting garbage
+    atexit.register(gc.freeze)  # and as much again at the end, when there is no point in it
     if isinstance(sys.stdout, TextIOWrapper):  # output redirected on Windows has no γ or ≤
         sys.stdout.reconfigure(errors="backslashreplace")

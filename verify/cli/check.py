@@ -26,10 +26,12 @@ def command(targets: tuple[str, ...], latex: Path | None, as_json: bool, **optio
     from verify.verdict import check
 
     claims = select(targets)
-    with progress() as bar:
+    bar = progress()
+    bar.live.auto_refresh = False  # its thread would keep workers from starting as copies of this process
+    with bar:
         steps = None if targets else 2 * len(claims)  # a proof and an attack each
         task = bar.add_task("Checking", total=steps)
-        verdicts = check(*claims, **options, tick=lambda: bar.advance(task))
+        verdicts = check(*claims, **options, tick=lambda: bar.update(task, advance=1, refresh=True))
     if latex:
         write_text(latex, verdicts.to_latex())
     if as_json:

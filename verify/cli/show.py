@@ -16,7 +16,7 @@ def command(target: str, seed: int, as_json: bool) -> None:
     from verify.support.terminal import out, print_json
     from verify.verdict import check
 
-    (verdict,) = check(find_claim(target), seed=seed)
+    (verdict,) = check(find_claim(target), seed=seed, jobs=-1)
     if as_json:
         parts = {heading: [line.text for line in lines] for heading, lines in sections(verdict).items()}
         print_json({**verdict.to_json(), "latex": verdict.claim._repr_latex_(), "sections": parts})

@@ -17,7 +17,7 @@ from verify.render.lines import Cite, Line, Part, joined
 from verify.render.names import PAPERS, Cited, in_the_paper, label, title
 from verify.render.proofs import proof_lines
 from verify.render.recurrence import legible
-from verify.render.reports import CAUTION, argument_of, closest_call, definition, erratum_parts, model_lines
+from verify.render.reports import CAUTION, closest_call, definition, erratum_parts, model_lines
 from verify.render.reports import escape_markdown as escape
 from verify.render.symbols import names_of_definitions, symbol_lines
 from verify.render.typeset import chains, inline, math
@@ -263,7 +263,7 @@ def _trust(verdict: Judgement, address: Address) -> Iterator[str]:
 
 def card(verdict: Judgement, folded: bool = False, address: Address = nowhere) -> str:
     """With `folded`, only the headline shows until it is opened."""
-    claim, steps = verdict.claim, proof_lines(argument_of(verdict.claim))
+    claim, steps = verdict.claim, proof_lines(verdict.argument)
     reading = prose(claim.reading, address)
     in_words = [_paragraph("Reading", reading)] * bool(reading and _long_parts(claim))
     blocks = [_paragraph("Idea", prose(claim.idea, address))] * bool(claim.idea)

@@ -125,7 +125,7 @@ def argument_of(claim: Claim) -> Argument:
 def sections(verdict: Judgement) -> dict[str, list[Line]]:
     """All that there is to say about a claim, in order. Empty sections are left out."""
     claim = verdict.claim
-    steps = proof_lines(argument_of(claim))
+    steps = proof_lines(verdict.argument)
     named = definitions_in([claim.statement])
     shown = [each for step in steps for each in step.formulas]
     parts = {

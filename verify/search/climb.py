@@ -5,76 +5,21 @@ a small case runs in a tenth of the time that scipy spends between two calls.
 """
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from tdcore import Array
 from tdcore.jit.caching import cached_njit
 
-from .tape import ADD, CONSTANT, DIVIDE, EXP, INPUT, MAXIMUM, MINIMUM, MULTIPLY, SQRT, SUBTRACT, Traced
+from .program import Program
+from .tape import ADD, DIVIDE, EXP, MAXIMUM, MINIMUM, MULTIPLY, SQRT, SUBTRACT
 
 MEMORY = 8  # steps that L-BFGS remembers
 PATIENCE = 25  # steps that may follow a branch that the real code would not take
-PENALTY, MARGIN = 300.0, 1 / 512  # the usual weight and shift
 ROUNDING = 4 * 2.0**-53
 
 
-class Program(NamedTuple):
-    """Slots hold the coordinates, then the constants, then the result of each operation."""
-
-    code: Array
-    u: Array
-    v: Array
-    slots: Array
-    objective: int  # the score, before penalties
-    score: int
-    conditions: Array  # slots that are at most 0 where the hypotheses hold
-    shifts: Array  # each is added to its condition, and what is then above 0 is squared and penalised
-    weight: float  # of that penalty
-    branches: Array
-    taken: Array  # whether each of `branches` was at most 0
-
-
-def assemble(
-    objective: Traced, score: Traced, conditions: Sequence[Traced], inputs: Sequence[Traced]
-) -> tuple[Program, Array]:
-    """The part of a tape that matters to these results, and the positions of the inputs that it reads."""
-    numbers, branches = score.tape.numbers, list(score.tape.branches.values())
-    needed = bytearray(len(numbers))
-    for number in (objective, score, *conditions, *branches):
-        needed[number.index] = True
-    steps, constants = [], []
-    for number in reversed(numbers):
-        if needed[number.index]:
-            if number.code == CONSTANT:
-                constants.append(number)
-            elif number.code != INPUT:
-                needed[number.u.index] = needed[number.v.index] = True
-                steps.append(number)
-    steps.reverse()
-    read = [i for i, number in enumerate(inputs) if needed[number.index]]
-    kept = [*(inputs[i] for i in read), *constants, *steps]
-    slot = np.zeros(len(numbers), np.uint32)
-    slot[[number.index for number in kept]] = np.arange(len(kept))
-    program = Program(
-        np.array([step.code for step in steps], np.uint8),
-        slot[[step.u.index for step in steps]],
-        slot[[step.v.index for step in steps]],
-        np.array([number.value for number in kept]),
-        int(slot[objective.index]),
-        int(slot[score.index]),
-        slot[[number.index for number in conditions]],
-        np.full(len(conditions), MARGIN),
-        PENALTY,
-        slot[[number.index for number in branches]],
-        np.array([number.value <= 0 for number in branches], bool),
-    )
-    return program, np.array(read, int)
-
-
-@cached_njit(error_model="numpy")
+@cached_njit(plain=True, error_model="numpy")
 def evaluate(p: Program, z: Array, gradient: Array, scratch: Array) -> tuple[float, float, bool]:
     """The objective, the score (−inf outside the hypotheses), and whether the branches still hold.
 
@@ -140,7 +85,7 @@ def evaluate(p: Program, z: Array, gradient: Array, scratch: Array) -> tuple[flo
     return objective, score, on_course
 
 
-@cached_njit(error_model="numpy", fastmath={"reassoc", "contract"})
+@cached_njit(plain=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def _direction(d: Array, g: Array, free: Array, steps: Array, changes: Array, count: int) -> bool:
     """The two-loop recursion (Nocedal, 1980) on the free coordinates. False if no curvature is known."""
     alpha, rho, stretch = np.zeros(MEMORY), np.zeros(MEMORY), 0.0
@@ -171,7 +116,7 @@ def _direction(d: Array, g: Array, free: Array, steps: Array, changes: Array, co
     return True
 
 
-@cached_njit(error_model="numpy")
+@cached_njit(plain=True, error_model="numpy")
 def climb(
     p: Program, z: Array, limit: Array, best: Array, budget: int, tolerance: float, enough: float
 ) -> tuple[float, int, bool]:

@@ -14,9 +14,9 @@ from verify.evaluation import Evaluator
 from verify.evaluation.evaluator import NO_SCOPE, Scope
 from verify.proof.terms import Term
 
-from .climb import MARGIN, PENALTY, Program, assemble, climb
 from .construction import LIMITS, FromPoint, Point, Shape, scopes
 from .hypotheses import conjuncts
+from .program import MARGIN, PENALTY, Program, assemble
 from .recipe import Recipe
 from .tape import CONSTANT, Tape, Traced, size
 
@@ -122,6 +122,8 @@ class Landscape:
         self, start: Point, budget: int, tolerance: float, enough: float = math.inf, closely: bool = False
     ) -> tuple[float, Point, int, Point | None]:
         """The best score and its point, the evaluations spent, and the point to trace next, if it strayed."""
+        from .climb import climb  # numba is slow to import, and an example may already refute the claim
+
         whole = np.concatenate([[], *(start[key].ravel() for key in self.layout)])
         whole, limit = whole.clip(-self.limit, self.limit), self.limit[self.read]
         z, best, score, spent = whole[self.read], whole[self.read], -math.inf, 0
