@@ -31,14 +31,6 @@ class Family(NamedTuple):
     weight: Value
 
 
-def _written_out(family: Family, quantity: Term) -> Term:
-    """A quantity of the sequence, in terms of the signs alone."""
-    linear = {f: w[t] * x[t], f_next: w[t] * x[t + 1], f_star: w_star * x[t], r: v[t] - gamma * v[t + 1]}
-    for formulas in (linear, {x: family.feature, v: family.outcome, w: family.weight}):
-        quantity = substitute(quantity, {each: function(t, formula) for each, formula in formulas.items()})
-    return quantity
-
-
 def played(example: Example) -> list[Any]:
     """The arrays x, w, v, r, f and f_next of one of tdcore's sequences."""
     learner, stream, _, tail = example
@@ -72,6 +64,14 @@ def _model(family: Family) -> Model:
     )
 
 
+def _values(p: Proof, model: Model, indices: Sequence[Term]) -> Facts:
+    """Equations that write a quantity at these indices in terms of the signs alone, in this order."""
+    signs, rewards, predictions, ahead = map(p.given, model.follows)
+    of_the_step = [rewards(t), ahead(t)] if len(indices) > 1 else []
+    linear, explicit = ([each(index) for index in indices] for each in (predictions, signs))
+    return [of_the_step, [(each[0], each[1]) for each in linear], [(at[0], at[1], at[2]) for at in explicit]]
+
+
 def unbeatable(
     family: Family,
     given: Sequence[Term],
@@ -99,13 +99,11 @@ def unbeatable(
     limit = all_of(stable, sublinear(regret), for_any(C, implies(too_small, ~error_within(C))))
 
     def at_a_step(p: Proof, goal: Term, *indices: Term) -> Fact:
-        quantity = goal.args[0]
         with p.quietly():
-            explicit = p.have(quantity == _written_out(family, quantity), p.at(*indices))
-            signs = p.use(signs_at_a_step)
+            signs, values = p.use(signs_at_a_step), _values(p, model, indices)
             varied = dict.fromkeys([wave, *map(sigma, indices)], (1, -1))
-            cases = by_values(p, _written_out(family, goal), varied, signs, reasons(p), first=[signs[3]])
-        return p.have(goal, explicit, cases, why="each sign is 1 or −1")
+            cases = by_values(p, goal, varied, signs, reasons(p), first=[*values, signs[3]])
+        return p.have(goal, cases, why="each sign is 1 or −1")
 
     def slowly_growing(p: Proof, quantity: Term, alpha: Value, beta: Value, c: Value) -> Fact:
         summand = quantity.args[1]

@@ -49,9 +49,10 @@ def gain_over_cost(p: Proof) -> Facts:
     """A block's gain over its cost is the share that is kept, times the constant."""
     p.note([p.use(signs), p.use(powers_fall, k=d)[0]])
     p.note([p.sign(excess), p.sign(1 - q**2), p.sign(most)])
-    ratio = variance * gamma / ((1 - gamma * q) * (1 - gamma)) * p.given(balanced[0])
-    best = p.have(variance / (1 - gamma * q) == constant, ratio)
-    return [p.have((1 - rho) ** 2 * delta**2 * spread * gain / most == _kept * best.left), _kept * best]
+    equal = variance * gamma / ((1 - gamma * q) * (1 - gamma)) * p.given(balanced[0])
+    best = p.have(variance / (1 - gamma * q) == constant, equal)
+    ratio = p.have(delta**2 * gain / most == math.prod(_factors[3:]) * best.left)
+    return [ratio * ((1 - rho) ** 2 * spread), _kept * best]
 
 
 _is_kept = (1 - rho) ** 2 * delta**2 * spread * gain / cost == kept * constant
@@ -68,7 +69,7 @@ def long_blocks(p: Proof) -> Facts:
     whole = length * p.given(start >= 1)
     covered = p.use(logarithm_is_monotone, whole, low=T, high=length * (blocks + start))
     late = p.have(ln(T) - ln(length * start) <= logarithm, products, covered)
-    p.note(p.have(logarithm >= 0))
+    p.note(p.have(logarithm >= 0, p.use(logarithm_is_monotone, low=start, high=blocks + start)))
     return [
         late * ((axes - epsilon) * constant * Y**2),
         p.given(axes - epsilon <= axes * kept) * (constant * Y**2 * logarithm),
@@ -182,11 +183,12 @@ continuing_lower_bound = Claim(
 )
 
 _all_but_one, _worst = (n - 1 - epsilon) * constant, hedged_tls.worst
+_is_c = (_worst > 0) & (_worst <= 1) & implies(margin == _worst, constant == hedged_tls.c)
 
 
 def _sharp(p: Proof) -> Facts:
-    best = p.if_equal(margin, _worst, hedged_tls.rate)
-    return [p.use(hedged_tls.c_is_the_maximum), best, _with_factor(p, _all_but_one)]
+    largest, best = p.use(hedged_tls.c_is_the_maximum), p.if_equal(margin, _worst, hedged_tls.rate)
+    return [p.have(_is_c, largest[0], largest[1], best), _with_factor(p, _all_but_one)]
 
 
 sharp = Claim(
@@ -194,10 +196,7 @@ sharp = Claim(
     "A lower bound for continuing tasks, with hedged TLS's constant c in n − 1 of the n dimensions",
     about=_models({axes: n - 1}),
     given=[*_given, *_margins, n >= 2],
-    then=[
-        (_worst > 0) & (_worst <= 1) & implies(margin == _worst, constant == hedged_tls.c),
-        *_conclusions(_all_but_one),
-    ],
+    then=[_is_c, *_conclusions(_all_but_one)],
     proof=_sharp,
     reading="Not in the papers. The strategy and its laws are those of beyond.continuing-lower-bound, but "
     "each coin tends to repeat the one before, and the instance spends its last coordinate on saying so. "

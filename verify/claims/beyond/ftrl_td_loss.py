@@ -56,7 +56,7 @@ def predictions_are_means(p: Proof) -> list[Fact]:
     def each(before: Fact) -> Facts:
         old, new = p.given(between_0_and_1)(t - 1), p.given(between_0_and_1)(t)
         low = p.have(_remembers, before[3], known(t - 1), gamma * before[1], old[0] * old[1] * (1 - gamma))
-        signed = p.have(past_targets[t] >= 0, low, p.sign((1 - gamma) * past_squares[t]))
+        signed = p.have(past_targets[t] >= 0, low, p.sign((1 - gamma) * past_squares[t]), gamma * new[1])
         held = [before[0], before[2] * (weight[t - 1] + gamma), known(t - 1), gamma * new[0]]
         within = [fact * (1 / weight[t]) for fact in (signed, p.have(past_targets[t] <= weight[t] * W, held))]
         return [low, within, p.use(the_leader_is_the_mean, within, k=t, q=past_targets[t] / weight[t])]

@@ -6,8 +6,7 @@ from typing import Any
 from verify.vocabulary.sb import *
 
 import tdcore
-from verify.claims.beyond.residual_gradient import stalled
-from verify.lemmas.block_signs import power_is_a_sign, wave
+from verify.claims.beyond.residual_gradient import stalled, stalled_errors, stalls
 
 c, L, k = real("step", "c"), integer("L"), integer("k")
 axis = unit(1)
@@ -34,24 +33,7 @@ on_bellman = _descent("bellman", stalled)
 
 
 def _bellman(p: Proof) -> Facts:
-    still = _never_moves(
-        p,
-        on_bellman,
-        lambda: [
-            p.given(stalled.follows[0])(t - 1),
-            p.given(stalled.follows[0])(t),
-            p.given(stalled.follows[1])(t - 1),
-            p.use(power_is_a_sign, m=t - 1),
-        ],
-    )
-
-    def errors() -> Facts:
-        known = [stalled.follows[0], *linear_comparator.follows, on_bellman.predicts]
-        return [[p.given(each)(t) for each in known], still(t), p.use(power_is_a_sign, m=t), p.square(gamma)]
-
-    ratio = summed(p, (1 - gamma**2) ** 2 * error == (1 + gamma**2) ** 2 * error_star, errors)
-    growth = summed(p, T + (1 - substitute(wave, {t: T})) / 2 <= 2 * error, errors)
-    return [ratio * (1 / (1 - gamma**2) ** 2), growth, p.use(power_is_a_sign, m=T)]
+    return p.use(stalled_errors, _never_moves(p, on_bellman, lambda: stalls(p, t - 1)))
 
 
 bellman = Claim(
@@ -97,40 +79,42 @@ on_td = _descent("td", ramps)
 _whole = power(gamma, L) ** 2
 
 
+_ahead = gamma * _power(left[t + 1])
+_one_step = all_of(
+    v[t] == r[t] + gamma * v[t + 1],
+    (1 - gamma**2) * e[t] ** 2 == (1 - _whole) * e_star[t] ** 2 + _ahead**2 - (gamma * _outcome) ** 2,
+    L * e_star[t] ** 2 == 1 + left[t + 1] - left[t],
+)
+
+
 def _td(p: Proof) -> Facts:
-    def stream(time: Term) -> list[Fact]:
-        return [p.given(each)(time) for each in ramps.follows[:3]]
+    states, outcomes, rewards = map(p.given, ramps.follows[:3])
+    still = _never_moves(p, on_td, lambda: [states(t - 1), outcomes(t - 1), rewards(t - 1)])
+    within = p.induction(t, 0, T, (left[t] >= 0) & (left[t] < L))(lambda _: [])
 
-    def phases(time: Term) -> Facts:
-        """The powers of γ at this step and the next, in both cases."""
-        now, later = left[time], left[time + 1]
-        known = [p.unfold(later), within(time), within(time + 1)]
-        return [
-            known,
-            *(
-                p.if_equal(z, value, _power)
-                for z, value in [(now, term(0)), (later, now - 1), (later, L - 1)]
-            ),
-        ]
-
-    still = _never_moves(p, on_td, lambda: stream(t - 1))
-    within = p.induction(t, 0, T, (left[t] >= 0) & (left[t] < L))(lambda _: p.unfold(left[t]))
-    consistent = p.for_all(t, 0, T - 1)(
-        lambda: p.have(
-            v[t] == r[t] + gamma * v[t + 1], stream(t), p.given(ramps.follows[1])(t + 1), phases(t)
+    def phase(later: Term, powers: Term, miss: int) -> Fact:
+        counts = p.have(left[t + 1] == later)
+        known = p.have(powers, counts.map(_power), p.if_equal(left[t], 0, _power), within(t))
+        values = [p.given(each)(t) for each in (*linear_comparator.follows, on_td.predicts)]
+        errors = p.have(
+            (e[t] == -_outcome) & (e_star[t] == miss), values, still(t), states(t), outcomes(t), known
         )
-    )
+        return p.have(_one_step, errors, known, counts, within(t), outcomes(t), outcomes(t + 1), rewards(t))
 
-    def errors() -> Facts:
-        known = [p.given(each)(t) for each in (*linear_comparator.follows, on_td.predicts)]
-        return [known, still(t), stream(t), phases(t)]
+    @p.for_all(t, 0, T - 1)
+    def each() -> Fact:
+        ends = p.assuming(left[t] <= 0)(
+            partial(phase, L - 1, (_outcome == 1) & (_ahead == power(gamma, L)), -1)
+        )
+        return p.have(
+            _one_step, ends, p.assuming(left[t] > 0)(partial(phase, left[t] - 1, _outcome == _ahead, 0))
+        )
 
-    first = p.have(power(gamma, left[0]) == power(gamma, L - 1), p.have(left[0] == L - 1).map(_power))
-    last = gamma * _power(left[T])
-    ratio = summed(p, (1 - gamma**2) * error == (1 - _whole) * error_star + last**2 - _whole, errors, first)
-    count = summed(p, L * error_star == T + 1 - L + left[T], errors)
+    first, last = p.have(left[0] == L - 1).map(_power), gamma * _power(left[T])
+    ratio = (1 - gamma**2) * error == (1 - _whole) * error_star + last**2 - _whole
+    count = summed(p, L * error_star == T + 1 - L + left[T], lambda: each(t)[2])
     small = p.induct(k, 0, L, _power(k) ** 2 <= 1, lambda: p.sign(1 - gamma**2) * p.square(_power(k - 1)))
-    return [consistent, ratio, p.square(last), small, count, within(T)]
+    return [each, summed(p, ratio, lambda: each(t)[1], first), p.square(last), small, count, within(T)]
 
 
 td = Claim(

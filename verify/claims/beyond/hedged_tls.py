@@ -94,13 +94,14 @@ def bound_with_discount(p: Proof) -> Facts:
 one_episode = {episode: function(t, 0)}
 
 
-def as_one_episode(p: Proof) -> Fact:
+@lemma(discounted.follows, substitute(episodic.episodic.follows[0], one_episode))
+def as_one_episode(p: Proof) -> Facts:
     """The outcomes of a continuing task are those of an episode that never ends."""
-    return p.have(substitute(episodic.episodic.follows[0], one_episode))
+    return []
 
 
 def _continuing(p: Proof) -> Facts:
-    headline = p.use(bound_with_discount, as_one_episode(p), **by_names(one_episode))
+    headline = p.use(bound_with_discount, p.use(as_one_episode), **by_names(one_episode))
     largest = p.use(c_is_the_maximum)
     small = p.use(rate_is_small, [largest[0], largest[1]], sigma=worst)
     strict = p.assuming(gamma > 0)(lambda: p.have(c < 1 / (1 - gamma), small[2], p.sign(gamma / (1 - gamma))))

@@ -134,7 +134,7 @@ _L, _U = hedged.state.L, hedged.state.U
 def outcome_is_the_lower_end(p: Proof) -> Facts:
     """On this stream each outcome is the lower end of the learner's interval."""
     stream, bounded = p.given(described), p.have(_in_range)
-    facts = [bounded, as_one_episode(p), p.use(trace_grows, t=1)[1]]
+    facts = [bounded, p.use(as_one_episode), p.use(trace_grows, t=1)[1]]
     intervals = p.use(hedging.interval_holds_the_outcome, facts, **by_names(one_episode))
 
     @p.induction(t, 1, T, (_L[t] == y[t]) & (_U[t] == 1), base=stream(1)[1])
@@ -160,7 +160,7 @@ def predictions_are_unclipped(p: Proof) -> Fact:
     """The sum of the predictions in closed form, and the least that they lose."""
     p.note([_sizes_at(p, term(1))[1][0], p.have(rho**2 > 1, p.given(rho > 1) * (rho + 1))])
     ends, new, old = p.use(outcome_is_the_lower_end)[1], trace_size[t], trace_size[t - 1]
-    hedges = p.use(hedging.code_hedges, as_one_episode(p), **by_names(one_episode))
+    hedges = p.use(hedging.code_hedges, p.use(as_one_episode), **by_names(one_episode))
 
     def predicts(trial: Term, guess: Term | int, *facts: Facts) -> Fact:
         at = {**one_episode, t: trial}

@@ -38,7 +38,7 @@ def implicit_bounds(loss: str) -> Lemma:
 
         @p.for_all(t, 0, T - 1)
         def nearly_the_gradient() -> list[Fact]:
-            p.note([inside(t), inside(t + 1), p.use(phi_is_short)])
+            p.note([inside(t), inside(t + 1), p.use(phi_is_short), p.sign(longest_phi), p.sign(G * rate[t])])
             short = p.use(GRADIENT_BOUNDS[loss], u=w[t + 1])[1]
 
             @p.assuming(norm2(move) <= (G * rate[t]) ** 2)

@@ -113,7 +113,7 @@ def _linear_growth(p: Proof) -> Facts:
     predictions, outcomes = p.use(predictions_in_closed_form, because=code), p.given(described[2])
     limit = ((1 + lam) ** 2 + 1) / slope**2  # the loss of the limiting weight on one episode
     opening = p.have(loss[2] == 2, predictions[0], predictions[1], outcomes(1))
-    base = [opening, p.sign(limit), p.sign((16 + 22 * lam + 7 * lam**2) / slope**2)]
+    base = [opening, p.use(logarithm_of_one), p.sign(limit), p.sign((16 + 22 * lam + 7 * lam**2) / slope**2)]
     between = (j * limit <= loss[second]) & (loss[second] <= j * limit + 2 + 2 * ln(j))
     size = (j - 1) * slope - 1
     surplus = 2 * target / (slope * size)

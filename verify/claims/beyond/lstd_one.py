@@ -37,7 +37,7 @@ def _any_loss(p: Proof) -> Facts:
     matrix, vector = sums(substitute(z, {gamma: gamma * lam}), gamma, term(1))
     system = a * I + (pivot - a) * outer(axis, axis)
     known = p.have(a * I + matrix == system), p.have(vector == axis)
-    inverse = p.use(inverse_on_the_axis, M=system, c=pivot, because=length)
+    inverse = p.use(inverse_on_the_axis, M=system, c=pivot, because=[length, p.sign(pivot)])
     wild = p.have(y_hat[2] == C, code(2).rewrite(*known, second), C * pivot * inverse)
 
     lost = p.have(loss[2] == 1 + C**2, p.have(y_hat[1] == 0, code(1)), wild)

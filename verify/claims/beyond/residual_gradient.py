@@ -12,6 +12,7 @@ import tdcore
 from tdcore import ResidualGradient
 from tdcore.bellman import sequences
 from verify.lemmas.block_signs import power_is_a_sign, wave
+from verify.lemmas.short_steps import distance, values_of_the_step
 from verify.lemmas.vectors import u
 
 step, kappa = real("step", r"\mu"), real("kappa")
@@ -76,7 +77,6 @@ def _potential(index: Term) -> Term:
 
 
 Psi = define("Ψ[#1]", t, _potential(t), r"\Psi_{#1}")
-distance = define("D[#1]", t, norm2(w[t] - w_star))
 M = define("M[#1]", T, 2 * gamma**2 * minus * e[T] ** 2 + (minus * e[T] - plus * e_star[T]) ** 2 / 2)
 pace, bellman_star = (1 + 30 * kappa) / step, total(b_star[t] ** 2)
 
@@ -84,18 +84,13 @@ pace, bellman_star = (1 + 30 * kappa) / step, total(b_star[t] ** 2)
 _linear = [*linear_predictors, *linear_comparator.follows]
 
 
-def _values(p: Proof) -> list[Fact]:
-    now, ahead, best = map(p.given, _linear)
-    return [now(t), now(t + 1), ahead(t), best(t), best(t + 1)]
-
-
 @lemma(
-    [t >= 0, t <= T - 1, step > 0, *_linear, *_updates],
+    [t >= 0, t <= T - 1, step > 0, recurrence, *_linear, *_updates],
     (distance[t] - distance[t + 1]) / step == 2 * b[t] * (b[t] - b_star[t]) - stride * b[t] ** 2,
 )
 def descent(p: Proof) -> Facts:
     """What a step of residual gradient does to the distance from w*."""
-    return [p.given(rg.step.w)(t), _values(p)]
+    return [p.given(rg.step.w)(t), values_of_the_step(p)]
 
 
 def _bound(p: Proof) -> Facts:
@@ -104,7 +99,7 @@ def _bound(p: Proof) -> Facts:
             run, reward = p.at(t, t + 1), p.have(r[t] == v[t] - gamma * v[t + 1], p.at(t))
             update, short = p.given(rg.step.w)(t), p.use(a_step_is_short, run)
             cheap = p.use(short_steps_cost_little, short, b=b[t], b_star=b_star[t], theta=drag, length=stride)
-        lag = p.have(d[t] == (1 + drag) * b[t], update, _values(p))
+        lag = p.have(d[t] == (1 + drag) * b[t], update, values_of_the_step(p))
         gain = 2 * d[t] * (d[t] - b_star[t])
         most = pace * (distance[t] - distance[t + 1]) + 32 * kappa * b_star[t] ** 2
         facts = [cheap, (1 + 30 * kappa) * p.use(descent), lag.map(lambda z: z * (z - b_star[t]))]
@@ -253,20 +248,43 @@ stalled = Model(
 )
 
 
+_still, _ratio = each_state(w[t] == zero(VECTOR)), [3 * error > T, error == constant * error_star]
+
+
+def stalls(p: Proof, time: Term) -> Facts:
+    """Why at this step either φ is 0, or the reward is."""
+    states, rewards = map(p.given, stalled.follows[:2])
+    return [states(time), states(time + 1), rewards(time), p.use(power_is_a_sign, m=time)]
+
+
+@lemma([*setting, *stalled.follows, *_linear[::2], _still], _ratio)
+def stalled_errors(p: Proof) -> Facts:
+    """On the stalled stream, weights that stay at 0 have ((1 + γ²)/(1 − γ²))² times the error of w*."""
+    p.note([p.have(unit(1) @ unit(1) == 1), p.sign(plus)])
+    outcome = cases(wave == 1, 1, gamma)
+
+    @p.for_all(t, 0, T - 1)
+    def each() -> Facts:
+        known = [p.at(t), p.use(power_is_a_sign, m=t)]
+        own, other = (
+            p.have(e[t] == -outcome, known),
+            p.have(plus * e_star[t] == cases(wave == 1, -minus, gamma * minus), known),
+        )
+        squares = [own.map(lambda z: z**2), other.map(lambda z: z**2), known[1], p.square(gamma)]
+        return p.have(
+            (minus**2 * e[t] ** 2 == plus**2 * e_star[t] ** 2) & (1 + wave <= 2 * e[t] ** 2), squares
+        )
+
+    ratio = summed(p, minus**2 * error == plus**2 * error_star, lambda: each(t)[0])
+    growth = summed(p, T + (1 - substitute(wave, {t: T})) / 2 <= 2 * error, lambda: each(t)[1])
+    return [ratio * (1 / minus**2), growth, p.use(power_is_a_sign, m=T)]
+
+
 def _attained(p: Proof) -> Facts:
-    length = p.have(unit(1) @ unit(1) == 1)
-
-    @p.induction(t, 0, T, w[t] == zero(VECTOR))
-    def never_moves(_: Fact) -> Facts:
-        """Either φ is 0, or the reward and the weights are."""
-        return [p.at(t - 1, t), p.use(power_is_a_sign, m=t - 1)]
-
-    def errors() -> Facts:
-        return [p.at(t), never_moves(t), length, p.use(power_is_a_sign, m=t), p.square(gamma)]
-
-    ratio = summed(p, minus**2 * error == plus**2 * error_star, errors)
-    growth = summed(p, T + (1 - substitute(wave, {t: T})) / 2 <= 2 * error, errors)
-    return [never_moves, ratio * (1 / minus**2), growth, p.use(power_is_a_sign, m=T)]
+    still = p.induction(t, 0, T, w[t] == zero(VECTOR))(
+        lambda _: [p.given(rg.step.w)(t - 1), stalls(p, t - 1)]
+    )
+    return [still, p.use(stalled_errors, still)]
 
 
 rg_constant_attained = Claim(
@@ -274,7 +292,7 @@ rg_constant_attained = Claim(
     "No constant below ((1 + γ²)/(1 − γ²))² will do for residual gradient from w = 0",
     about=runs(ResidualGradient, after=[stalled, linear_comparator], step=step),
     given=[*setting, step > 0],
-    then=[each_state(w[t] == zero(VECTOR)), 3 * error > T, error == constant * error_star],
+    then=[_still, *_ratio],
     proof=_attained,
     reading="On this bounded stream the ratio of the errors is the constant at every T and every step size, "
     "while the mean error stays above 1/3.",

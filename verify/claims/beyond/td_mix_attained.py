@@ -13,6 +13,7 @@ from verify.vocabulary.sb import *
 
 from tdcore import TD, ResidualMix
 from verify.claims.beyond.first_order_steps import beta, delta, lam, td_trace, trace_decays, trace_of_states
+from verify.claims.beyond.mix_constant import mix
 from verify.lemmas.block_signs import power_is_a_sign, wave
 from verify.lemmas.short_steps import damping, lift, share_of_a_small_number, step
 
@@ -62,29 +63,37 @@ _moves = [w[0] == zero(VECTOR), each_step(w[t + 1] == w[t] + rate * delta[t] * d
 _swings = each_state(w[t] == cases(wave == 1, 0, swing) * axis)
 
 
+_held, _extra = cases(wave == 1, 0, swing * (high + low)), shift * cases(wave == 1, gamma, 1)
+
+
+def _prediction(p: Proof, signs: Fact, weights: Fact) -> Fact:
+    """The first state does not matter, since the weights are 0 then."""
+    at_first = p.if_equal(t, 0, lambda time: power(-1, time))
+    return p.have(w[t] @ x[t] == _held, weights, p.given(stream[0])(t), signs, at_first)
+
+
 @lemma([*ranges, *roots, *stream, *_moves], _swings)
 def weights_swing(p: Proof) -> Facts:
     """On the alternating stream, each second update undoes the one before."""
-    p.note(p.sign(1 - gamma**2))
-    p.note(p.have(axis @ axis == 1, p.rule("coordinates")[1](1, 1, because=p.rule("coordinates")[0])))
+    p.note([p.sign(1 - gamma**2), p.have(axis @ axis == 1)])
+    states, outcomes = map(p.given, stream[:2])
 
-    def one_step() -> Fact:
-        signs = p.use(power_is_a_sign, m=t)
-        known = [p.given(each)(time) for each in stream[:2] for time in (t, t + 1)]
+    def next_too() -> Fact:
+        signs, now = p.use(power_is_a_sign, m=t), p.given(_swings.args[1](t))
         reward = p.have(r[t] == v[t] - gamma * v[t + 1], p.given(recurrence)(t))
-        at_first = p.if_equal(t, 0, lambda time: power(-1, time))
+        ahead = p.have(
+            w[t] @ x[t + 1] == cases(wave == 1, 0, swing * (high - low)), now, states(t + 1), signs
+        )
+        known = [reward, outcomes(t), outcomes(t + 1), _prediction(p, signs, now), ahead]
+        ideal = delta[t] == (1 - gamma) * high + (1 + gamma) * low * wave
+        error = p.have(
+            ideal,
+            by_values(p, ideal, {wave: (1, -1)}, signs, first=[*known, p.have(power(-1, t + 1) == -wave)]),
+        )
+        move = p.have(delta[t] * direction(wave) == 2 * low * high * (gamma - c) * wave, error, signs)
+        return p.have(_swings.args[1](t + 1), p.given(_moves[1])(t), move * rate * axis, signs)
 
-        @p.assuming(_swings.args[1](t))
-        def next_too() -> Fact:
-            error = p.have(
-                delta[t] == (1 - gamma) * high + (1 + gamma) * low * wave, signs, reward, known, at_first
-            )
-            move = p.have(delta[t] * direction(wave) == 2 * low * high * (gamma - c) * wave, error, signs)
-            return p.have(_swings.args[1](t + 1), p.given(_moves[1])(t), move * rate * axis, signs)
-
-        return next_too
-
-    each = p.for_all(t, 0, T - 1)(one_step)
+    each = p.for_all(t, 0, T - 1)(lambda: p.assuming(_swings.args[1](t))(next_too))
     return p.induction(t, 0, T, _swings.args[1](t))(lambda _: each(t - 1))
 
 
@@ -165,33 +174,28 @@ _linear = [linear_predictors[0], *linear_comparator.follows]
 def mean_errors(p: Proof) -> Facts:
     """The learner's and the comparator's errors on the alternating stream."""
     p.note([p.use(roots_are_small), p.use(nudges_are_small)])
-    p.note(p.have(axis @ axis == 1, p.rule("coordinates")[1](1, 1, because=p.rule("coordinates")[0])))
-    extra, ratio = shift * cases(wave == 1, gamma, 1), low * high / m
+    p.note(p.have(axis @ axis == 1))
+    ratio, nudges = low * high / m, [p.sign(gamma * shift), p.given(gamma < 1) * shift]
     own_ripple, best_ripple = 2 * low * high, 2 * ratio**2 * low * high
 
-    def nudge() -> Fact:
-        return p.have((extra >= 0) & (extra <= slack), p.sign(gamma * shift), p.given(gamma < 1) * shift)
+    nudge = p.have((_extra >= 0) & (_extra <= slack), nudges)
 
     def own() -> Facts:
-        signs, moved = p.use(power_is_a_sign, m=t), cases(wave == 1, 0, swing * (high + low)) - extra
-        ideal = -(high + low * wave)
-        at_first = p.if_equal(t, 0, lambda time: power(-1, time))
-        split = p.have(e[t] == ideal + moved, p.at(t), signs, at_first)
+        signs, ideal = p.use(power_is_a_sign, m=t), -(high + low * wave)
+        values = [p.given(_linear[0])(t), _prediction(p, signs, p.given(_swings)(t)), p.given(stream[1])(t)]
+        split = p.have(e[t] == ideal + _held - _extra, values)
         size = p.have(ideal**2 == 2 * m + own_ripple * wave, signs)
-        near = p.use(nudged_square, [signs, nudge()], y=ideal, z=moved)[0]
+        near = p.use(nudged_square, [signs, nudge], y=ideal, z=_held - _extra)[0]
         return p.have(2 * m - 8 * slack + own_ripple * wave <= e[t] ** 2, near.rewrite(split.flipped, size))
 
     def other() -> Facts:
         signs, ideal = p.use(power_is_a_sign, m=t), -ratio * (low + high * wave)
-        split = p.have(e_star[t] == ideal - extra, p.at(t))
+        split = p.have(e_star[t] == ideal - _extra, [p.given(each)(t) for each in (*stream[:2], _linear[1])])
         size = p.have(ideal**2 == 2 * damping(c) / m + best_ripple * wave, signs)
         share = [p.sign(ratio), p.given(low * high <= m) * (1 / m)]
         bounded = p.use(share_of_a_small_number, [signs, share], share=ratio, y=low + high * wave, most=4)
-        near = p.use(nudged_square, [bounded, nudge()], y=ideal, z=-extra)[1]
-        return p.have(
-            e_star[t] ** 2 <= 2 * damping(c) / m + 9 * slack + best_ripple * wave,
-            near.rewrite(split.flipped, size),
-        )
+        near = p.use(nudged_square, [bounded, nudge], y=ideal, z=-_extra)[1].rewrite(split.flipped, size)
+        return p.have(e_star[t] ** 2 <= 2 * damping(c) / m + 9 * slack + best_ripple * wave, near)
 
     last = substitute(wave, {t: T})
     signs = p.use(power_is_a_sign, m=T)
@@ -246,14 +250,23 @@ def _attained(
     }
 
 
+_MIX = {c: beta * gamma, rate: step, first: high - low}
+
+
 def _mix_moves(p: Proof) -> Facts:
-    return [p.at(t, t + 1), p.if_equal(t, 0, lambda time: power(-1, time))]
+    states, along = p.given(substitute(stream[0], _MIX)), substitute(direction(wave), _MIX) * axis
+    known = [states(t), states(t + 1), p.if_equal(t, 0, lambda time: power(-1, time))]
+    mixed = p.have(x[t] - beta * gamma * x[t + 1] == along, known)
+    update = p.have(
+        w[t + 1] == w[t] + step * delta[t] * mixed.left, p.given(mix.step.w)(t), p.given(_linear[0])(t)
+    )
+    return update.rewrite(mixed)
 
 
 mix_attained = Claim(
     "beyond.mix-constant.attained",
     "No constant below (1 + βγ²)²/((1 − γ²)(1 − β²γ²)) will do for Baird's mix, however short the steps",
-    **_attained(ResidualMix, {"mix": beta}, {c: beta * gamma, rate: step, first: high - low}, _mix_moves),
+    **_attained(ResidualMix, {"mix": beta}, _MIX, _mix_moves),
     examples=[EXACT | {"gamma": "11/14", "beta": "2/11"}],
 )
 

@@ -60,7 +60,7 @@ class Family:
         count, weight = T - k, self.weight
         with p.quietly():
             powers = [p.given(k >= 1) * each for each in (k, k**2, k**3)]
-            p.note([p.have(count > 0, powers, long), p.sign(odds), p.have(weight >= 0), p.have(a > 0)])
+            p.note([p.have(count > 0, powers, long), p.have((weight >= 0) & (a > 0), p.note(p.sign(odds)))])
             small = p.have(weight * k**2 <= count, p.square(weight * k**2 - 1), powers, long)
             facts = [each * (1 / count) for each in (small, p.have(weight**2 * k**4 <= count, long))]
             facts += [p.sign(self.faint), p.have(substitute(either_tls, {c: weight}), predictions)]
@@ -84,7 +84,7 @@ error = 10 / ((1 - gamma) ** 3 * k)
 
 def _with_clipping(p: Proof) -> list[Fact]:
     weight = family.weight
-    capped = p.note(p.have(weight <= 1))
+    capped = p.note(p.have((weight <= 1) & (weight >= 0), p.sign(odds)))[0]
     ratio = family.ratio(p, p.use(follows_table_1).rewrite(p.given(Y == 1)), capped * ((1 + weight) * k**4))
     below = p.have(weight == cases(2 * gamma <= 1, odds, 1))
     sides = [below, *(p.if_equal(weight, value, _gain) for value in (odds, 1))]

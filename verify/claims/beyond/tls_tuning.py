@@ -34,7 +34,8 @@ shared = function(t, unit(1) @ z[t])  # the entry of the trace in the coordinate
 def trace_meets_a_later_instance(p: Proof) -> Fact:
     """The trace meets a later instance only in the shared coordinate."""
     holds = (z[j] @ x[t] == shared[j]) & (shared[j] >= 0)
-    return p.induct(j, 0, t - 1, holds, lambda: [p.have(x[j] @ x[t] == 1), p.use(one_instance, t=j)[1]])
+    step = p.induction(j, 0, t - 1, holds)
+    return step(lambda last: [p.have(x[j] @ x[t] == 1), p.use(one_instance, t=j)[1], gamma * last[1]])(t - 1)
 
 
 @inductive_lemma([*in_the_family, gamma >= 0, t >= 0, t <= T], z[t] @ b[t] == (t + 1) * shared[t], j, 0, t)

@@ -43,7 +43,9 @@ def tls_along_the_axis(p: Proof) -> Facts:
     """The leverage, prediction and relative loss of TLS on one feature."""
     p.note([p.use(along_the_axis, s=t - 1), p.use(along_the_axis, s=t), p.given(collinear)(t)])
     own, value = p.have(leverage[t] == xi[t] ** 2 / S[t]), (B[t - 1] - y[t] * gamma * Z[t - 1]) * xi[t] / S[t]
-    unclipped = p.have(unclipped_prediction(t) == value, p.use(unseen_part)(t))
+    unclipped = p.have(
+        unclipped_prediction(t) == value, p.use(unseen_part)(t).map(lambda u: u @ pinv(A[t]) @ x[t])
+    )
     step = p.use(best_loss_step)[1].rewrite(own, p.have(ridge_prediction(t) == B[t - 1] * xi[t] / S[t - 1]))
     square = (S[t - 1] * y[t] - B[t - 1] * xi[t]) ** 2 / (S[t - 1] ** 2 * S[t])
     grows = p.have(S[t] == S[t - 1] + xi[t] ** 2) * square

@@ -125,7 +125,8 @@ def columns_are_bounded(p: Proof) -> Facts:
     tangents = 2 * c * columns[T] <= over_entries(c**2) + mass[T]
     below = entrywise(p, tangents, lambda: [_root(p, T), p.square(c - column[T][i])])
     count = p.induct(i, 0, n, sum_of(i, 1, i, c**2) == i * c**2)
-    return [p.have(2 * c * columns[T] <= 2 * G**2 * T, below, count, total, roots) * (1 / c), roots]
+    mean = p.have(n * c**2 == G**2 * T, roots[0] * c**2, roots[1])
+    return [p.have(2 * c * columns[T] <= 2 * G**2 * T, below, count, total, mean) * (1 / c), roots]
 
 
 def _worst_case(p: Proof) -> Facts:

@@ -64,7 +64,7 @@ def an_even_start(p: Proof) -> list[Fact]:
     even = W / (2 * n)
     p.note(p.sign(even))
     product = p.rule("logarithm-of-a-product", p=even, q=2 * n)
-    ratio = p.have(ln(even) == ln(W) - ln(2 * n), product)
+    ratio = p.have(ln(even) == ln(W) - ln(2 * n), product, p.have(even * (2 * n) == W).map(ln))
 
     def each_start() -> list[Fact]:
         starts = p.given(_starts)(i)
@@ -99,6 +99,7 @@ def stays_in_the_set(p: Proof) -> list[Fact]:
 def weights_move_little(p: Proof) -> Fact:
     """A step of EG± is short in the L₁ norm."""
     now, then = (p.note(p.use(halves_stay_in_the_ball)(time)) for time in (t, t + 1))
+    p.note(p.sign(tuned))
     pace, halves = tuned * G, [p.use(the_code_keeps_two_halves)[1](time) for time in (t, t + 1)]
     both = norm1(plus[t] - plus[t + 1]) + norm1(minus[t] - minus[t + 1])
     shorter = entrywise(p, norm1(move) <= both, lambda: [each.map(entry) for each in halves])
@@ -140,6 +141,7 @@ def _both_bounds(p: Proof) -> list[Fact]:
     p.note(p.have(ln(2 * n) >= 0, p.use(logarithm_is_monotone, low=1, high=2 * n)))
     first, known = p.use(an_even_start, p.use(the_code_keeps_two_halves)), p.use(halves_stay_in_the_ball)(T)
     last = [p.use(potential_is_not_negative, known, new=(plus, minus)[k][T], aim=_stars[k]) for k in (0, 1)]
+    first = p.have(_potential[0] <= _radius, first, p.given(norm1(w_star) <= W) * ln(2 * n))
     return [
         p.use(tuned_steps_move_little, short, square=function(t, norm2(move)), speed=2 * G * W),
         p.use(tuned_steps_are_no_regret, [paid, first, last], gap=_potential, Delta=_radius, cost=_cost),
