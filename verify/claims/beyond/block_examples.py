@@ -151,4 +151,11 @@ def unbeatable(
         "then": [implies(endless, limit), small, errors, *slow],
         "proof": lambda p: [at_one_horizon.proof(p), p.use(as_the_horizon_grows, discharge=False)],
         "reading": f"{READING} {remark}".strip(),
+        "idea": "The weight is a fixed size times a sign, which changes only when t is a square. So it moves "
+        "seldom enough to be stable, and yet the signs average to 0, so that no fixed weight does better.",
+        "symbols": {
+            x: "the one feature of each state",
+            w: "the weight at each step",
+            w_star: "the comparator",
+        },
     }

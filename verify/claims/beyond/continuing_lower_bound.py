@@ -163,6 +163,15 @@ def _with_factor(p: Proof, factor: Term) -> Fact:
 
 
 _every_axis = (n - epsilon) * (2 - gamma) / (2 - 2 * gamma)
+_SYMBOLS = {
+    alpha: "the parameter of the prior",
+    beta: "the penalty of the TLS that the attack takes for L",
+    length: "the length of a block",
+    d: "the length of the ramp that ends a block",
+    tau: "the most that a bias may lower a coin's variance, as a share",
+    epsilon: "what the bound gives up of the dimension",
+    Y: "a bound on the outcomes",
+}
 _CASE = {"epsilon": 1, "alpha": 1, "tau": "1/2", "beta": 2, "Y": 1, "l": 2, "d": 1, "T": 2}
 
 continuing_lower_bound = Claim(
@@ -180,6 +189,11 @@ continuing_lower_bound = Claim(
     "also say that E is linear, monotone and normalised. L is any function of the instances so far and the "
     "earlier signals. The attack's L is TLS with a = beta.",
     examples=[_CASE | {"gamma": "1/10", "n": 1}, _CASE | {"gamma": "1/2", "Y": 2, "n": 2}],
+    idea="The signals are coins with small unknown biases, in blocks that each use one axis. By van "
+    "Trees' inequality, no learner's error about a bias falls faster than one over the information "
+    "in the coins so far. The instances grow along each block, so as to weigh that error most for "
+    "the information that they give away.",
+    symbols=_SYMBOLS,
 )
 
 _all_but_one, _worst = (n - 1 - epsilon) * constant, hedged_tls.worst
@@ -203,4 +217,5 @@ sharp = Claim(
     "The first conclusion says that one margin makes the factor (n − 1 − ε)c. For each ε in (0, n − 1], the "
     "premise about ε holds once τ is small and α, d and l − d are large.",
     examples=[_CASE | {"gamma": "5/8", "margin": "4/5", "n": 2}],
+    symbols=_SYMBOLS | {margin: "the σ at which the rate of hedged TLS is taken"},
 )

@@ -27,6 +27,8 @@ episodic_constant = Claim(
     ),
     examples=CASES[:1],
     draw=tight_length,
+    idea="Theorem 7.1 charges each trial for the trials before it in its episode, and for those after it, "
+    "as if there were ℓ − 1 of each. There are at most ℓ − 1 in all.",
 )
 
 _b = function(m, b[m - 1])  # over the trials before m
@@ -52,11 +54,8 @@ def keeps_the_finished_episodes(p: Proof) -> Fact:
         return p.have(projected.left == summed.right, projected, ranges, p.use(b_in_range, s=t))
 
     ends = p.for_all(t, 1, T - 1)(lambda: p.assuming(~continues[t + 1])(added))
-    holds, first, moved = (
-        state.b[t] == _b(start[t]),
-        p.have(start[1] == 1).map(_b),
-        by_episode_start(p, t, _b),
-    )
+    holds, first = state.b[t] == _b(start[t]), p.have(start[1] == 1).map(_b)
+    moved = by_episode_start(p, t, _b)
     finished = keeps(p, step.b, holds, matrix, length, base=first, by=lambda: [ends(t - 1), moved])
     return predicts(p, _learner, matrix, finished)
 
@@ -85,4 +84,6 @@ averaged_outcomes = Claim(
     "(10.1) is read as s − t.",
     examples=CASES,
     draw=tight_length,
+    idea="The prediction differs from Vovk's only by the outcomes of the unfinished episode. That "
+    "difference is a cross term of the kind that Theorem 7.1 bounds by the leverages.",
 )

@@ -1,9 +1,4 @@
-"""On the TD loss with γ ≥ 1/2, FTRL is stable and no-regret, and yet no constant bounds its prediction error.
-
-With one constant feature, FTRL predicts the mean of its past targets r + γf. Those hold its own past
-predictions, so once the outcomes fall to 0 its error fades only like t^(γ − 1). For γ ≥ 1/2 the squares of
-such errors have no finite sum.
-"""
+"""On the TD loss with γ ≥ 1/2, FTRL is stable and no-regret, yet no constant bounds its prediction error."""
 
 from fractions import Fraction
 
@@ -117,4 +112,8 @@ ftrl_td_loss_fails = Claim(
         | {"step": "1/2", "sigma": 1, "W": 2, "w_star": [0]}
     ],
     draw={x: function(t, one), r: function(t, v[t] - gamma * v[t + 1]), w_star: zero(VECTOR)},
+    idea="With one constant feature, FTRL predicts the mean of its past targets r + γf. Those hold its "
+    "own past predictions, so once the outcomes fall to 0 its error fades only like t^(γ − 1). For γ "
+    "≥ 1/2 the squares of such errors have no finite sum.",
+    symbols={N: "the step from which the outcomes are 0"},
 )

@@ -127,6 +127,7 @@ td = Claim(
     reading="The stream is bounded, w* is in the ball, and its mean error tends to 1/L. So the ratio of the "
     f"errors is in the limit at least (1 − γ^2L)/(1 − γ²), and L is as large as one likes. {ANY_RULE}",
     examples=[{"gamma": "1/2", "step": "1/10", "T": 7, "L": 3}],
+    symbols={L: "the period of the stream"},
 )
 
 li = real("C_Li", r"C_{\mathrm{Li}}")
@@ -151,4 +152,5 @@ against_li = Claim(
     "gradient. It does not print Li's constant, so that sentence is the hypothesis here, and is not checked. "
     "Nothing is said of smaller γ.",
     examples=[{"gamma": "3/4", "C_Li": 100}],
+    symbols={li: "Li's constant for residual gradient"},
 )

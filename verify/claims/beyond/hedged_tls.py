@@ -167,6 +167,9 @@ hedged_in_episodes = Claim(
     "bound, ℓY²(n − ε) ln T less a constant, and no learner has a smaller constant than ℓ.",
     examples=section_7.CASES[:1],
     draw=episodic.tight_length,
+    idea="The potential is that of beyond.hedged-tls. Without discount, a trial raises its peak by at "
+    "most Y² times the leverage and twice the cross term of Theorem 7.1. Those cross terms add up to "
+    "at most (ℓ − 1)/2 times the total leverage.",
 )
 
 hedged_in_discounted_episodes = Claim(

@@ -1,9 +1,4 @@
-"""Streams on which hedged TLS comes as close as one likes to the constant of its bound.
-
-The first outcome is −1 and every later one is −σ, which is then the lower end of the interval. A large a
-keeps the predictions near 0, at distance σ from that end. The instances make the trace z grow by the factor
-ρ, at which the potential of hedging.py uses up all of each trial's charge.
-"""
+"""Streams on which hedged TLS comes as close as one likes to the constant of its bound."""
 
 import numpy as np
 
@@ -256,7 +251,7 @@ def ratio_approaches_the_rate(p: Proof) -> Facts:
     return [p.use(outcome_is_the_lower_end)[0], ratio, gained]
 
 
-def _instances_and_rewards(value: Evaluator) -> list[Series]:
+def _stream(value: Evaluator) -> list[Series]:
     def entries(entry: Term) -> Array:
         return value.arithmetic.array([value(entry, {t: trial}) for trial in range(1, value(T) + 1)])
 
@@ -264,13 +259,8 @@ def _instances_and_rewards(value: Evaluator) -> list[Series]:
     return [Series(instances, 1), Series(entries(outcomes[t] - gamma * cases(t < T, outcomes[t + 1], 0)), 1)]
 
 
-family = Model(
-    "a trace that grows geometrically",
-    [x, r],
-    [gamma, sigma, T],
-    _instances_and_rewards,
-    [substitute(described, _values)],
-)
+_described = [substitute(described, _values)]
+family = Model("a trace that grows geometrically", [x, r], [gamma, sigma, T], _stream, _described)
 _enough = substitute(least_a, _values)
 
 attained = Claim(
@@ -289,4 +279,9 @@ attained = Claim(
         {"gamma": "3/4", "sigma": "2/3", "T": 3, "a": 7, "Y": 1},
     ],
     draw={a: _enough, Y: term(1)},
+    idea="The first outcome is −1 and every later one is −σ, which is then the lower end of the learner's "
+    "interval. A large a keeps the predictions near 0, at distance σ from that end. The instances "
+    "make the trace z grow by the factor ρ, at which the potential uses up all of each trial's "
+    "charge.",
+    symbols={sigma: "the size of every outcome but the first"},
 )

@@ -31,4 +31,5 @@ implicit_entropy = Claim(
     "1/√(t + 1), so the weights are the implicit learner's, from w = 1. The comparator is 1. The mean regret "
     "is at least 4/5 at T = 75, 7500, 750000 and so on; nothing is said of the horizons between.",
     examples=[{"T": 75, "u": "1/2"}],
+    symbols={u: "any positive weight, to compare the minimiser with"},
 )

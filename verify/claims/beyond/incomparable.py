@@ -110,4 +110,5 @@ with_noise = Claim(
     reading=f"T is even, and Theorem 3.1 has a = 1 and Y = 2. {BOUNDS}",
     examples=[{"m": 2, "T": 4, "w": [1], "K": 4, "W": 1, "X": 1}],
     draw={T: 2 * m},
+    symbols={m: "half the horizon", K: "a bound on the loss of w", W: "one on ‖w‖", X: "one on each ‖x‖"},
 )

@@ -121,4 +121,5 @@ with_the_rbf_kernel = Claim(
     "Φ with ΦΦ′ = K. Such a Φ exists because K is positive semidefinite, and the best f then loses what the "
     "best w does, by the representer theorem. Given these, the bound is beyond.kernel-tls.matrix.",
     examples=[{**STREAM, "a": "1/2", "Y": 1, "bandwidth": 1}],
+    symbols={best_in_the_space: "the least penalised loss of any f", volume: "K is the kernel matrix"},
 )

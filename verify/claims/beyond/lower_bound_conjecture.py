@@ -113,4 +113,12 @@ lower_bound_conjecture = Claim(
     "bounded instances: take δ = a. The conjecture is left open for unbounded instances, and at a = 0 for "
     "bounded ones that have no δ, because they come ever closer to 0 or to linear dependence.",
     examples=[{**each, **_BOUNDS} for each in CASES],
+    idea="For γ > 0 the constant c of hedged TLS is below 1/(1 − γ). On instances that are well spread, a "
+    "small extra penalty hardly changes the leverages, so they add up to little more than n ln T. "
+    "The product of the two falls short of the conjectured bound by a multiple of ln T.",
+    symbols={
+        R: "a bound on the squared length of an instance",
+        delta: "a floor under the penalty, or under the spread of the instances",
+        **dict.fromkeys([epsilon, C], "the constants of the conjecture"),
+    },
 )

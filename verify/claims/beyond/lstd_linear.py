@@ -1,8 +1,4 @@
-"""LSTD and LSTD(λ) have no logarithmic relative loss bound, which section 8 of Forster and Warmuth asks for.
-
-One feature cannot fit both trials of the episode. LSTD(λ) settles where its TD errors balance, and for λ < 1
-that is not where the square loss is least.
-"""
+"""LSTD(λ) has no logarithmic relative loss bound, which section 8 of Forster and Warmuth asks for."""
 
 from fractions import Fraction
 
@@ -150,4 +146,7 @@ lstd_linear = Claim(
     "λ = 1/2. It vanishes at λ = 1, of which this says nothing.",
     examples=[{"gamma": 1, "lambda": each, "m": 3, "T": 6} for each in (0, "1/2")],
     draw={T: 2 * m},
+    idea="One feature cannot fit both trials of the episode. LSTD(λ) settles where its TD errors balance, "
+    "and for λ < 1 that is not where the square loss is least.",
+    symbols={m: "the number of episodes"},
 )

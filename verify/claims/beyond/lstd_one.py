@@ -1,7 +1,4 @@
-"""LSTD(λ) has no relative loss bound at λ = 1 either, nor with a penalty: two trials can cost any amount.
-
-Its matrix after one trial is a + x₁(x₁ − γx₂), and a second instance of bounded size takes that close to 0.
-"""
+"""LSTD(λ) has no relative loss bound at λ = 1 either, nor with a penalty: two trials can cost any amount."""
 
 import numpy as np
 
@@ -70,4 +67,7 @@ lstd_one = Claim(
         {"T": 2, "gamma": 1, "lambda": 1, "a": 0, "C": 1000},
         {"T": 2, "gamma": "1/2", "lambda": 1, "a": 3, "C": 10},
     ],
+    idea="After one trial the learner's matrix is a + x₁(x₁ − γx₂). A second instance of bounded size "
+    "takes that as close to 0 as one likes.",
+    symbols={C: "the prediction that the stream forces"},
 )

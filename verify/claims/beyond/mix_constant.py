@@ -102,6 +102,7 @@ LIMIT = (
     "from w = 0, with a constant step and no projection. The ratio of the two factors tends to the constant "
     "as κ tends to 0, and the rest does not grow with T while e* is bounded"
 )
+SHORT = {kappa: "how short the steps are: step·‖x‖² is at most this"}
 CASE = {"gamma": "1/2", "x": [[1, 0], [0, 1], [-1, 0]], "r": [1, -1], "tail": 2, "w_star": [1, "1/2"]}
 CASE |= {"step": "1/1000", "kappa": "1/400"}
 mix_constant = Claim(
@@ -113,4 +114,8 @@ mix_constant = Claim(
     proof=_bound,
     reading=f"Baird's residual algorithm {LIMIT}. At β = 0 this is TD(0), and at β = 1 residual gradient.",
     examples=[CASE | {"beta": "1/2"}],
+    idea="The squared distance from w* pays for the learner's linearised regret. If the weights stood "
+    "still, that regret and a potential in the two errors would bound the error, with two squares to "
+    "spare. Their moving costs a multiple of κ.",
+    symbols=SHORT,
 )

@@ -1,8 +1,4 @@
-"""Corollary 6.2 for instances that depend on each other, as section 10 expects of rapidly mixing chains.
-
-A trial's leverage is at most its leverage among the trials τ, 2τ, … before it, and those are nearly
-exchangeable once τ is the chain's mixing time.
-"""
+"""Corollary 6.2 for instances that depend on each other, as section 10 expects of rapidly mixing chains."""
 
 import itertools
 import math
@@ -61,6 +57,7 @@ residue_classes = Claim(
     reading="Not in the papers. The right side is the leverage of x[j] when only the trials j, j − τ, j − "
     "2τ, … have been seen. So Σh is at most the sum of the τ classes' own sums.",
     examples=[{"a": each, "tau": 2, "x": [[1, 2], [2, 4], [1, 0], [-1, "1/2"], [1, 1]]} for each in (0, 1)],
+    symbols={tau: "the spacing of the trials in a class"},
 )
 
 E, _needs, _point = random_streams(thm_6_1)
@@ -144,4 +141,8 @@ mixing = Claim(
     "hypotheses, as in fw.cor-6.2. The attack draws from a chain on m states, with the odds `stay` of not "
     "moving.",
     examples=[{**_CHAIN, "a": 0, "tau": each, "drift": [0, "1/4", -2, 0]} for each in (1, 2)],
+    idea="A trial's leverage is at most its leverage among the trials τ, 2τ, … before it. Those are "
+    "nearly exchangeable, so their leverages are nearly alike in expectation, and they add up to at "
+    "most n.",
+    symbols={tau: "the spacing of the trials in a class", delta: "the most that a swap moves their law"},
 )

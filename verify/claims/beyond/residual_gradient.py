@@ -139,6 +139,10 @@ rg_constant = Claim(
     "step size, and beyond.rg-constant.attained that no smaller one will do.",
     examples=[CASE | {"step": "1/8", "kappa": "1/8"}],
     draw={kappa: step * X2[T]},
+    idea="The paper bounds the regret on the squared Bellman errors, but gradient descent also bounds "
+    "that on their tangents, which says more. With a potential in the errors, that regret bounds the "
+    "prediction error, with two squares to spare at each step.",
+    symbols={kappa: "how short the steps are: step·‖x‖² is at most this"},
 )
 
 c = real("step", "c")

@@ -21,9 +21,8 @@ class RestartedVovk(Learner):
     a: Number = 1
 
     def start(self, task: Task) -> dict[str, Any]:
-        return {name: task.identity(task.n) / self.a for name in ("A_inv", "fresh")} | {
-            "b": task.zeros(task.n)
-        }
+        fresh = task.identity(task.n) / self.a
+        return {"A_inv": fresh.copy(), "fresh": fresh, "b": task.zeros(task.n)}
 
     @staticmethod
     def predict(s: State, x: Array) -> Number:
@@ -48,12 +47,8 @@ price = function(length, n * Y**2 * ln(1 + length * X**2 / (a * n)))
 
 # One segment has the trials past + 1, …, past + length. Numbered from 1, it is a stream of its own.
 own = {each: function(i, each[past + i]) for each in (x, y)}
-segment = [
-    past >= 0,
-    length >= 1,
-    past + length <= T,
-    for_all(t, past + 1, past + length, start[t] == past + 1),
-]
+_starts_after_past = for_all(t, past + 1, past + length, start[t] == past + 1)
+segment = [past >= 0, length >= 1, past + length <= T, _starts_after_past]
 
 
 def _shifted(quantity: Term) -> Term:
@@ -62,7 +57,7 @@ def _shifted(quantity: Term) -> Term:
 
 def _goes_on(p: Proof, place: Term) -> Fact:
     trial = past + place
-    return p.have(continues[trial], p.given(segment[3])(trial), p.unfold(start[trial]))
+    return p.have(continues[trial], p.given(_starts_after_past)(trial), p.unfold(start[trial]))
 
 
 @lemma(
@@ -78,7 +73,11 @@ def is_vovk_on_a_segment(p: Proof) -> Fact:
 
     @p.assuming(past >= 1)
     def after_a_restart() -> Facts:
-        facts = [p.given(segment[3])(past + 1), p.unfold(start[past + 1]), p.use(start_is_earlier, t=past)]
+        facts = [
+            p.given(_starts_after_past)(past + 1),
+            p.unfold(start[past + 1]),
+            p.use(start_is_earlier, t=past),
+        ]
         return [p.have(~continues[past + 1], facts), fresh(past), *(each(past) for each in moves)]
 
     at_the_start = [p.if_equal(past + 1, 1, each) for each in (state.A_inv, state.b)]
@@ -138,6 +137,7 @@ def _all_segments(p: Proof) -> Facts:
     return [paid, current(T)]
 
 
+_CASE = {"a": 1, "X": 2, "Y": 1, "episode": [1, 1, 2], "x": [[1], [2], [1]], "y": [1, 1, -1]}
 restarts = Claim(
     "beyond.shifting.told",
     "Told where the segments end, a restarted Vovk's algorithm pays the sum of the logs of their lengths",
@@ -148,16 +148,7 @@ restarts = Claim(
     reading="Not in the papers. Here γ = 0, the segments are the episodes, and the comparator u[t] is "
     "constant on each. A segment is charged its cost at its last trial. Section 10 asks for this without "
     "being told the segments.",
-    examples=[
-        {
-            "a": 1,
-            "X": 2,
-            "Y": 1,
-            "episode": [1, 1, 2],
-            "x": [[1], [2], [1]],
-            "y": [1, 1, -1],
-            "u": [["1/2"], ["1/2"], ["-1/2"]],
-        }
-    ],
+    examples=[_CASE | {"u": [["1/2"], ["1/2"], ["-1/2"]]}],
     draw={u: function(t, sequence("v", VECTOR, 1, T)[start[t]])},
+    symbols={u: "the comparator at each trial", X: "a bound on the length of an instance"},
 )

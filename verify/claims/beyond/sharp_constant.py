@@ -60,6 +60,7 @@ sharp_constant = Claim(
     reading="This is the upper bound. That no smaller constant will do is beyond.sharp-constant.attained.",
     examples=[CASE | {"eta": "1/2"}],
     draw={eta: sqrt((gamma**2 * instability + TINY) / (total(b[t] ** 2) + TINY))},
+    symbols={eta: "any positive number, for Young's inequality"},
     idea="The paper's factor 2 comes from (b + γε)² ≤ 2b² + 2γ²ε². Young's inequality with any η > 0 puts "
     "1 + η on the first term and 1 + 1/η on the second. For a stable learner the second vanishes in "
     "the limit, so η can be as small as one likes.",

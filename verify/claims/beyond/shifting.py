@@ -56,18 +56,11 @@ def _mixing_step(p: Proof) -> Facts:
 
 
 _is_the_mean = mean * _total(m) == _total(m, advice[i])
+_experts = [for_all(i, 1, m, share[i] >= 0), for_all(i, 1, m, absolute(advice[i]) <= Y)]
 mixing_step = Claim(
     "beyond.shifting.step",
     "Predicting the weighted mean of any experts never adds to their total weight",
-    given=[
-        m >= 1,
-        Y > 0,
-        absolute(outcome) <= Y,
-        absolute(mean) <= Y,
-        for_all(i, 1, m, share[i] >= 0),
-        for_all(i, 1, m, absolute(advice[i]) <= Y),
-        _is_the_mean,
-    ],
+    given=[m >= 1, Y > 0, absolute(outcome) <= Y, absolute(mean) <= Y, *_experts, _is_the_mean],
     then=_total(m, gain(advice[i])) <= _total(m),
     proof=_mixing_step,
     reading="Not in the papers. This is one trial, and is about no learner's code. If all the weights ever "
@@ -75,6 +68,14 @@ mixing_step = Claim(
     "began with π.",
     examples=[{"Y": 1, "outcome": 1, "share": [1, 3], "advice": [1, -1], "mean": "-1/2"}],
     draw={mean: _total(m, advice[i]) / _total(m)},
+    symbols={
+        m: "the number of experts",
+        share: "their weights",
+        advice: "their predictions",
+        mean: "the weighted mean of those",
+        outcome: "the outcome of the trial",
+        Y: "a bound on it, and on the predictions",
+    },
 )
 
 
@@ -92,12 +93,8 @@ class LeadingHistory(Learner):
         copies, size = task.horizon.bit_length(), task.n
         each = {"A_inv": task.zeros(copies, size, size), "b": task.zeros(copies, size)}
         each |= {"share": task.zeros(copies), "advice": task.zeros(copies)}
-        return each | {
-            "fresh": task.identity(size) / self.a,
-            "t": np.zeros(1, int),
-            "mean": task.zeros(1),
-            "one": task.number(1),
-        }
+        each |= {"fresh": task.identity(size) / self.a, "t": np.zeros(1, int)}
+        return each | {"mean": task.zeros(1), "one": task.number(1)}
 
     @staticmethod
     def predict(s: State, x: Array) -> Number:
@@ -127,6 +124,7 @@ def _digits(trial: int) -> list[int]:
 u = sequence("u", VECTOR, 1, T)
 _of_a_segment = a * norm2(u[t]) + n * Y**2 * ln(1 + T * X2[T] / (a * n)) + 16 * Y**2 * ln(T * (T + 1))
 _segments = sum_of(t, 1, T, cases((t > 1) & (norm2(u[t] - u[t - 1]) == 0), 0, _of_a_segment))
+_CASE = {"a": 1, "Y": 1, "x": [[1], [1], [2], [1]], "y": [1, 1, -1, "-1/2"]}
 
 shifting = Claim(
     "beyond.shifting",
@@ -142,13 +140,6 @@ shifting = Claim(
     "reader cannot follow a loop over copies. And that the lives of 1 + log₂T copies cover any segment, "
     "since each ends where one at least twice as long begins. On each life, fw.thm-3.1 and the mixing step "
     "give one term.",
-    examples=[
-        {
-            "a": 1,
-            "Y": 1,
-            "x": [[1], [1], [2], [1]],
-            "y": [1, 1, -1, "-1/2"],
-            "u": [[1], [1], ["-1/2"], ["-1/2"]],
-        }
-    ],
+    examples=[_CASE | {"u": [[1], [1], ["-1/2"], ["-1/2"]]}],
+    symbols={u: "the comparator at each trial"},
 )

@@ -6,7 +6,7 @@ from verify.vocabulary.sb import *
 
 from tdcore import TD
 from verify.claims.beyond.first_order_steps import lam, td_trace, trace_decays, trace_of_states
-from verify.claims.beyond.mix_constant import CASE, LIMIT
+from verify.claims.beyond.mix_constant import CASE, LIMIT, SHORT
 from verify.lemmas.short_steps import *
 
 decay = gamma * lam
@@ -123,15 +123,8 @@ def _bound(p: Proof) -> Facts:
         with p.quietly():
             inner = p.use(short_vectors, [traces(t), states(t + 1)], one=trace, other=x[t + 1], most=kappa)
             small = [p.use(share_of_a_small_number, inner, share=gamma, y=across, most=kappa), traces(t)]
-        numbers = {
-            y: e[t],
-            z: e[t + 1],
-            best: e_star[t],
-            q: echo[t],
-            own: b[t],
-            drag: gamma * across,
-            length: stride,
-        }
+        numbers = {y: e[t], z: e[t + 1], best: e_star[t], q: echo[t], own: b[t]}
+        numbers |= {drag: gamma * across, length: stride}
         bound = p.use(one_step_in_numbers, [lag, small, step * p.square(trace)], **by_names(numbers))
         spare = [p.sign(kappa * each[time] ** 2) for each in (e, e_star) for time in (t, t + 1)]
         return [bound.rewrite(later), weight * descent, spare]
@@ -150,4 +143,8 @@ td_constant = Claim(
     reading=f"Sutton's TD(λ) {LIMIT}. The bound on the states keeps step·‖z‖² below κ for the trace z. At "
     "λ = 1 the constant is 1.",
     examples=[CASE | {"lambda": "1/2"}],
+    idea="The potential holds the distance from w*, and the learner's misses at the earlier states, "
+    "decayed as in the trace. If the weights stood still, its fall would pay for each error with one "
+    "square to spare. Their moving costs a multiple of κ.",
+    symbols=SHORT,
 )

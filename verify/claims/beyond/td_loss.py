@@ -16,6 +16,7 @@ FOLLOW_UP = (
     "Error Guarantees” (IJCAI 2016), gives a guarantee for online mirror descent on the TD loss."
 )
 CONJECTURE = f"The conjecture is read as being about every stable no-regret sequence, as (10) is. {FOLLOW_UP}"
+YOUNG = {eta: "any positive number, for Young's inequality"}
 HALF, TINY = Fraction(1, 2), Fraction(1, 10**12)
 q, ahead = 1 - 2 * gamma, e[t + 1] + epsilon[t]  # `ahead` is the error of f_t at x[t + 1]
 
@@ -75,6 +76,10 @@ td_loss_below_half = Claim(
     f"{CONJECTURE}",
     examples=[CASE | {"eta": "1/4", "gamma": "1/4"}],
     draw={eta: _balanced(HALF - gamma)},
+    idea="The TD loss compares the learner and w* against a target that holds the learner's own next "
+    "prediction. So a step's regret bounds its error only up to 2γ times the next one's. Over a "
+    "stable run that leaves 1 − 2γ of the error on the left, which is why γ must be below 1/2.",
+    symbols=YOUNG,
 )
 
 
@@ -171,4 +176,7 @@ td_loss_linearised = Claim(
     f"{FOLLOW_UP} Linearised regret is what such methods bound, so the two results may overlap.",
     examples=[CASE | {"eta": "1/4"}],
     draw={eta: _balanced((1 - gamma**2) / 2)},
+    idea="The regret on the tangent bounds a step's squared error by the comparator's, plus γ² times the "
+    "learner's at the next state. Over a stable run that leaves 1 − γ² of the error on the left.",
+    symbols=YOUNG,
 )

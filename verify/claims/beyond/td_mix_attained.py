@@ -1,8 +1,4 @@
-"""No smaller constant will do for Baird's mix or for TD(λ): a stream of period two serves both.
-
-With σ = (−1)^t, the state is q − pσ and the outcome is nearly q + pσ, where p² = (1 − γ)(1 − c) and
-q² = (1 + γ)(1 + c). Each second update undoes the one before, so the weights stay within O(step) of 0.
-"""
+"""No smaller constant will do for Baird's mix or for TD(λ): a stream of period two serves both."""
 
 from collections.abc import Callable
 from typing import Any
@@ -35,10 +31,7 @@ stream = [each_state(x[t] == state * axis), each_state(v[t] == outcome), w_star 
 
 def _alternating(values: dict[Term, Term], share: Term) -> Model:
     """The stream, for these values of c, the rate and the first state. `share` is β or λ."""
-    by_roots = {
-        root: sqrt(substitute(each.args[1], values))
-        for root, each in zip((low, high), roots[2:], strict=True)
-    }
+    by_roots = {each.args[0].args[0]: sqrt(substitute(each.args[1], values)) for each in roots[2:]}
 
     def compute(value: Evaluator) -> list[Any]:
         def at(formula: Term, k: int = 0) -> Any:
@@ -47,12 +40,8 @@ def _alternating(values: dict[Term, Term], share: Term) -> Model:
         times = range(value(T) + 1)
         states, outcomes = (np.array([at(each, k) for k in times]) for each in (state * axis, outcome))
         rewards = outcomes[:-1] - outcomes[1:] * value.real(gamma)
-        return [
-            at(low),
-            at(high),
-            at(best * axis),
-            *(Series(each, 0) for each in (states, outcomes, rewards)),
-        ]
+        sequences = [Series(each, 0) for each in (states, outcomes, rewards)]
+        return [at(low), at(high), at(best * axis), *sequences]
 
     follows = [substitute(each, values) for each in (*roots, *stream)]
     defines = [low, high, w_star, x, v, r]
@@ -106,16 +95,10 @@ def roots_are_small(p: Proof) -> Facts:
     sides = [p.have(1 + side * c > 0) for side in (1, -1)]
     widths = [p.sign(1 - gamma**2), sides[0] * sides[1]]
     squares = [p.have(each <= 2) * (1 + side * c) for each, side in ((1 - gamma, -1), (1 + gamma, 1))]
-    product = p.have(
-        (low * high) ** 2 <= 1, p.have(1 - gamma**2 <= 1, p.square(gamma)) * widths[1], p.square(c)
-    )
-    return [
-        widths,
-        [p.use(root_within, squares, q=each, c=2) for each in (low, high)],
-        p.use(root_within, product, q=low * high, c=1),
-        p.square(low - high),
-        p.given(-gamma <= c) * gamma,
-    ]
+    narrow = p.have(1 - gamma**2 <= 1, p.square(gamma)) * widths[1]
+    product = p.use(root_within, p.have((low * high) ** 2 <= 1, narrow, p.square(c)), q=low * high, c=1)
+    sizes = [p.use(root_within, squares, q=each, c=2) for each in (low, high)]
+    return [widths, sizes, product, p.square(low - high), p.given(-gamma <= c) * gamma]
 
 
 _y, _z = real("y"), real("z")
@@ -128,12 +111,8 @@ _y, _z = real("y"), real("z")
 def nudged_square(p: Proof) -> Facts:
     """A nudge of ε moves the square of a number in [−4, 4] by at most 9ε."""
     corners = [p.have(one * _y <= 4) * p.have(other * _z <= slack) for one in (1, -1) for other in (1, -1)]
-    return [
-        corners,
-        p.square(_z),
-        p.given(_z <= slack) * p.given(-slack <= _z),
-        p.given(slack <= 1) * p.have(slack >= 0),
-    ]
+    small = p.given(_z <= slack) * p.given(-slack <= _z)
+    return [corners, p.square(_z), small, p.given(slack <= 1) * p.have(slack >= 0)]
 
 
 _slow = [rate >= 0, 24 * rate <= slack * (1 - gamma**2), slack <= 1]
@@ -153,14 +132,8 @@ def nudges_are_small(p: Proof) -> Facts:
     spread = (1 - gamma) * high + (1 + gamma) * low
     wide = p.have(spread <= 6, p.sign(gamma * high), p.given(gamma < 1) * low)
     moved = p.have(swing * spread <= slack * (1 - gamma**2), wide * swing, short) * (1 / (1 - gamma**2))
-    return [
-        p.sign(shift),
-        moved,
-        p.sign(swing * (high + low)),
-        p.have(high + low <= 4) * swing,
-        short,
-        p.sign(slack * gamma**2),
-    ]
+    signs = [p.sign(each) for each in (shift, swing * (high + low), slack * gamma**2)]
+    return [signs, moved, p.have(high + low <= 4) * swing, short]
 
 
 _errors = [
@@ -203,12 +176,8 @@ def mean_errors(p: Proof) -> Facts:
     each = p.for_all(t, 1, T - 1)(other)
     holds = _errors[0].args[0] <= _errors[0].args[1] - best_ripple * (1 + last) / 2
     upper = p.induct(t, 1, T, substitute(holds, {T: t}), lambda: each(t - 1))
-    return [
-        lower,
-        upper,
-        p.have(last <= 1, signs) * p.sign(own_ripple),
-        p.have(last >= -1, signs) * p.sign(best_ripple),
-    ]
+    ends = [p.have(last <= 1, signs) * p.sign(own_ripple), p.have(last >= -1, signs) * p.sign(best_ripple)]
+    return [lower, upper, ends]
 
 
 # The examples add parameters at which p and q are rational.
@@ -225,12 +194,11 @@ def _attained(
 ) -> dict[str, Any]:
     """The fields of the claim. `moves` gives the facts that make the learner's step t that of `_moves`."""
     (share,) = parameter.values()
-    short = 24 * step <= slack * damping(values[c])
+    short, after = 24 * step <= slack * damping(values[c]), [_alternating(values, share), linear_comparator]
 
     def proof(p: Proof) -> Facts:
-        p.note(
-            p.have(substitute(all_of(*ranges), values), p.sign(gamma * share), p.given(share <= 1) * gamma)
-        )
+        products = [p.sign(gamma * share), p.given(share <= 1) * gamma]
+        p.note(p.have(substitute(all_of(*ranges), values), products))
         p.note(p.use(roots_are_small, c=values[c]))
         each = p.for_all(t, 0, T - 1)(lambda: p.have(substitute(_moves[1], values).args[1](t), moves(p)))
         swings = p.use(weights_swing, each, **by_names(values))
@@ -240,13 +208,14 @@ def _attained(
         return p.use(mean_errors, [swings, slow, p.sign(values[rate])], **by_names(values))
 
     return {
-        "about": runs(
-            learner, after=[_alternating(values, share), linear_comparator], step=step, **parameter
-        ),
+        "about": runs(learner, after=after, step=step, **parameter),
         "given": [*setting, share >= 0, share <= 1, step > 0, short, slack <= 1],
         "then": [substitute(each, values) for each in _errors],
         "proof": proof,
         "reading": READING,
+        "idea": "With σ = (−1)^t, the state is q − pσ and the outcome is nearly q + pσ. Each second update "
+        "undoes the one before, so the weights stay near 0, and the learner never gains on w*.",
+        "symbols": {slack: "how near the mean errors come to their limits"},
     }
 
 

@@ -73,12 +73,12 @@ def _approaches(limit: Term) -> list[Term]:
 
 
 _SHORT_RUNS = "The stream depends on T and a grows with k, so this says nothing of long runs at a fixed a."
+_FULL = {k: "the number of full trials, which come last"}
 _tuned = a == k**2 + odds
 _gain, _shortfall = (function(c, substitute(each, {g: odds})) for each in (gain, shortfall))
 family = Family(minimum(odds, 1))
-best_constant = define("C*(#1)", gamma, cases(2 * gamma <= 1, 1 / (1 - gamma) ** 2, 4 * odds), r"C^{*}(#1)")(
-    gamma
-)
+_best = cases(2 * gamma <= 1, 1 / (1 - gamma) ** 2, 4 * odds)
+best_constant = define("C*(#1)", gamma, _best, r"C^{*}(#1)")(gamma)
 error = 10 / ((1 - gamma) ** 3 * k)
 
 
@@ -106,6 +106,10 @@ attained = Claim(
         {"gamma": "3/4", "k": 1, "T": 3, "a": 4, "Y": 1},
     ],
     draw={a: k**2 + odds, Y: term(1)},
+    idea="Many faint trials with outcome 1 move the weight up, and cost almost no leverage. Then come k "
+    "full trials with outcome −1. TLS has not yet seen all of the recent outcomes, so it keeps "
+    "predicting too high.",
+    symbols=_FULL,
 )
 
 uncapped = Family(odds)
@@ -131,6 +135,7 @@ unclipped_attained = Claim(
     f"do in beyond.unclipped, at any γ. {_SHORT_RUNS}",
     examples=[{"gamma": "1/3", "k": 2, "T": 22, "a": "9/2"}, _ELEVEN_TRIALS],
     draw={a: k**2 + odds},
+    symbols=_FULL,
 )
 
 _margin = gamma * (3 * gamma - 2) / (1 - gamma) ** 2  # 1/(1 − γ)² less the constant of Theorem 6.1
@@ -160,4 +165,5 @@ clipping_needed = Claim(
     "contrived, and say nothing against section 7's conjecture that practical data need no clipping.",
     examples=[_ELEVEN_TRIALS],
     draw={a: k**2 + odds},
+    symbols=_FULL,
 )

@@ -156,13 +156,8 @@ def _best(p: Proof) -> list[Fact]:
 # Forty trials on which the ratio is already above 3 at γ = 1/2. The outcomes are 1 and then, 13 times, −1.
 _sizes = [4, 5, 6, 7, 8, 8, *[9] * 6, *[8] * 8, 9, 9, 9, 10, 11, 13, 17]
 _sizes += [21, 23, 25, 26, 26, 25, 23, 21, 18, 14, 11, 8, 6]
-ABOVE_THREE = {
-    "gamma": "1/2",
-    "a": 10_000,
-    "Y": 1,
-    "x": [[size] for size in _sizes],
-    "r": [*["1/2"] * 26, "3/2", *["-1/2"] * 12, -1],
-}
+_rewards = [*["1/2"] * 26, "3/2", *["-1/2"] * 12, -1]
+ABOVE_THREE = {"gamma": "1/2", "a": 10_000, "Y": 1, "x": [[size] for size in _sizes], "r": _rewards}
 
 tls_constant = Claim(
     "beyond.tls-constant",
@@ -175,4 +170,7 @@ tls_constant = Claim(
     "At γ = 1/2 the constant is 4, where the paper has 5. From there on it is the paper's less 1. In those "
     "streams a is large, so the best factor of ln T at a fixed a may be smaller.",
     examples=[*CASES, ABOVE_THREE],
+    idea="Up to γ = 1/2 this is beyond.unclipped, since clipping never hurts. From there on clipping "
+    "keeps each error within 2Y, and the potential 2γY²z′A⁺z pays for the worst such error. The "
+    "streams of beyond.tls-constant.attained show that no smaller constant will do.",
 )

@@ -1,8 +1,4 @@
-"""No tuning of a gives TLS the bound (4.1), at any discount rate. Section 10 conjectures that one does.
-
-On the examples of vovk_tuning.py, Vovk's predictions fall short of the outcomes. TLS has seen only a part of
-each earlier outcome, and falls shorter still.
-"""
+"""No tuning of a gives TLS the bound (4.1), at any discount rate. Section 10 conjectures that one does."""
 
 import numpy as np
 
@@ -20,13 +16,8 @@ def _examples(value: Evaluator) -> list[Series]:
     return [family.compute(value)[0], Series(rewards, 1), Series(padded, 1)]
 
 
-discounted_family = Model(
-    "the examples of beyond.vovk-tuning, discounted",
-    [x, r, y],
-    [T, gamma],
-    _examples,
-    [described, *discounted.follows],
-)
+_follows = [described, *discounted.follows]
+stream = Model("the examples of beyond.vovk-tuning, discounted", [x, r, y], [T, gamma], _examples, _follows)
 shared = function(t, unit(1) @ z[t])  # the entry of the trace in the coordinate that all instances have
 
 
@@ -77,7 +68,7 @@ def _worse_than_vovk(p: Proof) -> Facts:
 tls_tuning = Claim(
     "beyond.tls-tuning",
     "No choice of a gives TLS the bound (4.1), whatever γ is",
-    about=runs(tdcore.TLS, a=a, Y=Y, outcomes=discounted_family),
+    about=runs(tdcore.TLS, a=a, Y=Y, outcomes=stream),
     given=[*setting, a >= 0, n >= T + 1, Y >= 1],
     then=[*grows[:2], *grows[-2:]],
     proof=_worse_than_vovk,
@@ -86,4 +77,6 @@ tls_tuning = Claim(
     "it, even if a depends on T. At γ = 0 three trials are enough. The dimension grows with T, as (4.1) "
     "allows. Y is any bound on the outcomes.",
     examples=[{"gamma": each, "a": 1, "Y": 1, "T": 3, "n": 4} for each in ("1/2", 0)],
+    idea="On the examples of beyond.vovk-tuning, Vovk's predictions fall short of the outcomes. TLS has "
+    "seen only a part of each earlier outcome, and falls shorter still.",
 )

@@ -10,14 +10,8 @@ from functools import cached_property
 from verify.vocabulary.sb import *
 
 from verify.claims.beyond.sharp_constant import sharp_constant
-from verify.claims.sb.section_4 import (
-    GRADIENT_BOUNDS,
-    B,
-    linear,
-    predictions_are_bounded,
-    small_moves_are_stable,
-    standing,
-)
+from verify.claims.sb import section_4
+from verify.claims.sb.section_4 import GRADIENT_BOUNDS, B, linear, predictions_are_bounded, standing
 from verify.lemmas.limits import eta
 from verify.lemmas.prediction_errors import mean_errors_are_bounded
 from verify.lemmas.residuals import discounted_sums_are_bounded, kantorovich, minus, plus, residual
@@ -37,7 +31,7 @@ _run = [*standing, outcomes_bounded, recurrence, *linear, weights_bounded, compa
 )
 def what_is_bounded(p: Proof) -> Facts:
     p.note(p.use(predictions_are_bounded))
-    changes = p.use(small_moves_are_stable)
+    changes = p.use(section_4.small_moves_are_stable)
     errors = [p.use(errors_are_bounded, t=T, P=W * X), p.use(mean_errors_are_bounded, P=W * X)]
     return [changes, X**2 * p.given(movement <= S), errors, p.sign(movement)]
 
@@ -98,11 +92,8 @@ class Loss(ABC):
             each = p.for_any(eta, given=eta > 0)(lambda: p.have(young, self.for_one_eta(p)))
             signs = [p.sign(error), p.sign(E), p.sign(K)]
             best = p.use(the_best_eta, [each, signs], z=error, A=A, K=K)
-            return [
-                best,
-                signs,
-                p.use(without_the_root_of_the_error, [best, signs], z=error, A=A, K=K, most=E),
-            ]
+            linear = p.use(without_the_root_of_the_error, [best, signs], z=error, A=A, K=K, most=E)
+            return [best, signs, linear]
 
         return regret_and_movement_bound_the_error
 
@@ -124,14 +115,10 @@ class BellmanLoss(Loss):
             return [p.at(t, t + 1), p.given(theta <= 1) * p.square(self.gap)]
 
         small = p.have(regret <= rho, summed(p, regret <= self.regret(theta), each_regret))
-        ends = [
-            gamma * (1 - gamma) * fact
-            for fact in (p.given(e[T] ** 2 <= E**2), p.square(e[0]), eta * p.square(E))
-        ]
-        ends += [
-            (1 + eta) * gamma * (1 + gamma) * fact
-            for fact in (p.given(e_star[T] ** 2 <= E**2), p.square(e_star[0]))
-        ]
+        own = [p.given(e[T] ** 2 <= E**2), p.square(e[0]), eta * p.square(E)]
+        other = [p.given(e_star[T] ** 2 <= E**2), p.square(e_star[0])]
+        ends = [gamma * (1 - gamma) * fact for fact in own]
+        ends += [(1 + eta) * gamma * (1 + gamma) * fact for fact in other]
         stable = (1 + 1 / eta) * gamma**2 * p.given(instability <= X**2 * S)
         facts = [p.use(sharp_constant)[-1], (1 + eta) * small, stable, *ends]
         return [fact * (1 / (1 - gamma) ** 2) for fact in facts]
@@ -162,12 +149,8 @@ def steady_error_is_small(p: Proof) -> Facts:
     last = substitute(b_of_w, {t: T - 1})
     ends = p.use(errors_are_bounded, p.use(predictions_are_bounded), t=T, P=W * X)
     wider = p.have(B <= 2 * E, p.sign((1 - gamma) * W * X), p.sign(R / (1 - gamma) * (1 + gamma)))
-    small = [
-        p.use(GRADIENT_BOUNDS["bellman"], t=T - 1, u=w[T - 1])[0],
-        wider * p.sign(B + 2 * E),
-        ends[0],
-        ends[1],
-    ]
+    within = p.use(GRADIENT_BOUNDS["bellman"], t=T - 1, u=w[T - 1])[0]
+    small = [within, wider * p.sign(B + 2 * E), ends[0], ends[1]]
     small += [p.square(last - e[T] + e_star[T]), p.square(e[T] + e_star[T])]
     return [angle.rewrite(same(T - 1)[0]), split, [gamma * fact for fact in small]]
 
@@ -202,11 +185,9 @@ class LinearisedBellmanLoss(BellmanLoss):
         steady = p.use(steady_error_is_small, lag=delta)
         small = p.have(steady.left <= rho + plus * error_star + 9 * gamma * E**2, steady)
         lagging = p.use(discounted_sums_are_bounded, own=delta, pushes=function(t, gamma * epsilon[t]))
-        scaled = [
-            summed(p, lagging.right == gamma**2 * instability, list),
-            gamma**2 * p.given(instability <= X**2 * S),
-        ]
-        stable = p.have(lagging.left <= gamma**2 * X**2 * S, lagging, scaled)
+        pushes = summed(p, lagging.right == gamma**2 * instability, list)
+        moved = gamma**2 * p.given(instability <= X**2 * S)
+        stable = p.have(lagging.left <= gamma**2 * X**2 * S, lagging, pushes, moved)
         return [
             p.use(in_two_parts, lag=delta),
             small * ((1 + eta) * plus / minus**2),

@@ -102,6 +102,9 @@ unclipped = Claim(
     "bounded instances the bound is logarithmic, as in Corollary 6.1. The constant is at most the paper's "
     "for γ ≤ 2/3. For larger γ the paper's constant fails, by beyond.clipping-needed.",
     examples=[{**STREAM, "a": each, "Y": 1} for each in (0, "1/2")],
+    idea="A trial adds at most y² times z′A⁺z to the relative loss, where z is the trace of the "
+    "instances. The trace is a discounted sum, so these terms add up to at most 1/(1 − γ)² times the "
+    "leverages.",
 )
 
 _episodic_tls = runs(TLS, a=a, outcomes=episodic.episodic, episode=episodic.episode)

@@ -1,8 +1,4 @@
-"""No tuning of a gives Vovk's algorithm a bound like (3.3). Sections 3 and 10 conjecture that one does.
-
-Each instance has one coordinate that all of them share, and one of its own. The shared one predicts every
-outcome. A small a lets the other shrink the prediction, and a large a learns slowly.
-"""
+"""No tuning of a gives Vovk's algorithm a bound like (3.3). Sections 3 and 10 conjecture that one does."""
 
 from fractions import Fraction
 
@@ -130,4 +126,7 @@ vovk_tuning = Claim(
     "T. Three trials exceed it for every a. The loss is at least (T/4)^(1/3), so no multiple of the bound "
     "holds either, even if a depends on T. The dimension grows with T, as (3.3) allows.",
     examples=[{"a": 1, "T": 3, "n": 4}, {"a": 0, "T": 4, "n": 5}],
+    idea="Each instance has one coordinate that all of them share, and one of its own. The shared one "
+    "predicts every outcome. A small a lets the other shrink the prediction, and a large a learns "
+    "slowly.",
 )

@@ -36,9 +36,8 @@ def _root(p: Proof, when: Term) -> Fact:
     return p.rule("square-root", p.sign(squares[when]), p=squares[when])
 
 
-@lemma([], columns[0] == 0, title="The columns' norms start at 0")
-def no_columns_at_first(p: Proof) -> Fact:
-    return entrywise(p, columns[0] == 0, lambda: [p.have(squares[0] == 0).map(sqrt), p.use(root_of_zero)])
+def _starts_at_zero(p: Proof) -> Facts:
+    return [p.have(squares[0] == 0).map(sqrt), p.use(root_of_zero)]
 
 
 def _keeps_the_squares(p: Proof) -> Fact:
@@ -84,11 +83,7 @@ def _regret(p: Proof) -> Facts:
         return [step, product, eta * p.given(convex.follows[0])(t)]
 
     def at_the_ends() -> Facts:
-        return [
-            p.have(squares[0] == 0).map(sqrt),
-            p.use(root_of_zero),
-            p.sign(delta + column[T][i]) * gap[T] ** 2,
-        ]
+        return [_starts_at_zero(p), p.sign(delta + column[T][i]) * gap[T] ** 2]
 
     telescoped = summed(p, 2 * eta * regret <= potential[0] - potential[T], descends)
     start = p.use(inner_product_by_entries, u=w[0] - w_star, v=w[0] - w_star)
@@ -107,6 +102,10 @@ data_dependent = Claim(
     reading=f"{SOURCE}, Theorem 5, for the mirror descent form, with a term for δ > 0. With η = D_∞/√2 and "
     "δ → 0 the bound is √2 D_∞ Σ_i ‖g_{1:T,i}‖, their Corollary 6.",
     examples=[CASE | {"D_inf": 2}],
+    idea="Each coordinate runs gradient descent with its own falling step. A squared gradient, divided by "
+    "the root of the squares so far, is at most twice the growth of that root, so the costs "
+    "telescope.",
+    symbols={D_inf: "a bound on each entry of the weights' distance from w*"},
 )
 
 
@@ -144,7 +143,8 @@ def _worst_case(p: Proof) -> Facts:
         within = partial(p.use, entry_within, apart, u=w[t] - w_star, c=D)
         return p.for_all(i, 1, n)(lambda: p.have(absolute(gap[t]) <= D, within()))
 
-    moved = summed(p, delta * movement <= 2 * eta**2 * columns[T], moves, base=p.use(no_columns_at_first))
+    none = entrywise(p, columns[0] == 0, partial(_starts_at_zero, p))
+    moved = summed(p, delta * movement <= 2 * eta**2 * columns[T], moves, base=none)
     first = p.given(has_diameter)(w0, w_star).since()
     return [
         [moved * (1 / delta), largest * (eta**2 / delta)],

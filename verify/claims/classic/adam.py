@@ -33,11 +33,10 @@ square_root_regret = Claim(
     "β₁ = 0, like the example, speaks against their theorem. They assume bounded iterates and do not "
     "project. Here the box bounds them, as in Reddi, Kale and Kumar (2018), who found the fault.",
     examples=[_SIZES | {"g": [["-1/10"], ["-1/10"], [1]] * 16, "beta1": 0, "beta2": "1/10000"}],
+    symbols={lam: "the factor by which Kingma and Ba let β₁ decay"},
 )
 
-
-# The lower bound. Two gradients of −1 move w up by more than one of 3 moves it down, since Adam's step has
-# about the same length for each. So w is never below 0 when the 3 comes, although the best point is −W.
+# The lower bound
 
 k, K = integer("k"), integer("K")
 pattern = define("c[#1]", t, cases(t + 1 == 3 * floor((t + 1) / 3), 3, -1), "c_{#1}")
@@ -47,12 +46,8 @@ UP, DOWN = Fraction(7, 10), Fraction(21, 20)  # the least and the most that it m
 x, step_size = function(t, unit(1) @ w[t]), function(t, rate / sqrt(t + 1))
 
 m, v, power1, power2, c = map(real, ("m", "v", "power1", "power2", "c"))
-_next = {
-    m: beta1 * m + (1 - beta1) * c,
-    v: beta2 * v + (1 - beta2) * c**2,
-    power1: power1 * beta1,
-    power2: power2 * beta2,
-}
+_next = {m: beta1 * m + (1 - beta1) * c, v: beta2 * v + (1 - beta2) * c**2}
+_next |= {power1: power1 * beta1, power2: power2 * beta2}
 _m_hat, _v_hat = _next[m] / (1 - _next[power1]), _next[v] / (1 - _next[power2])
 _H = sqrt(_v_hat) + Fraction(1, 10**8)
 _of_m = [power1 >= 0, power1 <= 1, m <= 3 * (1 - power1)]
@@ -215,4 +210,8 @@ linear_regret = Claim(
     "the usual β₁ = 0.9 and β₂ = 0.999. Their Theorem 2 covers those with a longer period, and is not "
     "checked here.",
     examples=[_LONGEST | {"g": [[-1], [-1], [3]] * 2, "K": 2, "W": 1, "w_star": [-1], "rate": "1/10"}],
+    idea="Adam's step has about the same length for each gradient, so two of −1 move w up by more than "
+    "one of 3 moves it down. Then w is never below 0 when the 3 comes, although the best point is "
+    "−W.",
+    symbols={K: "the number of periods"},
 )

@@ -107,7 +107,6 @@ def _near(p: Proof, inside: Fact, when: Term) -> Fact:
     return within[0] * within[1]
 
 
-# Since (1 − β₁)g is the new m less β₁ times the old one, the momentum's part of the regret telescopes too.
 _share = (1 - beta1) * stiffness[t] * (gap[t] ** 2 - D**2) / 2 - beta1 * m[t] * gap[t]
 potential, entries = function(t, over_entries(_share)), over_entries(term(1))
 price = (1 + beta1) / 2 * reach
@@ -174,4 +173,7 @@ bound = Claim(
     "depends on the data, and needs β₁ to decay. This is a worst-case bound for a constant β₁, after the "
     "argument of Alacaoglu, Malitsky, Mertikopoulos and Cevher (2020).",
     examples=[_PARAMETERS | {"g": [[-1], [-1], [3]], "G": 3, "D": 2, "shape": 1, "w0": [0], "w_star": [-1]}],
+    idea="No step size ever grows, so the weighted distances from w* telescope as for gradient descent. "
+    "Since (1 − β₁)g is the new momentum less β₁ times the old one, the momentum's part telescopes "
+    "too.",
 )

@@ -55,10 +55,17 @@ exp_concavity = Claim(
     given=[G > 0, D > 0, norm2(slope) <= G**2, norm2(away) <= D**2, _below_its_tangent, *_small_beta],
     then=loss_excess <= z - beta / 2 * z**2,
     proof=_hazans_lemma,
-    reading="Hazan, Agarwal and Kale (2007). ρ is l(w) − l(w*), g is the gradient at w, and `away` is "
-    "w − w*. The hypothesis on ρ says that exp(−αl) lies below its tangent at w, as a concave function does. "
-    "The usual β, min(α, 1/(4GD))/2, meets these conditions.",
+    reading="Hazan, Agarwal and Kale (2007). The hypothesis on ρ says that exp(−αl) lies below its tangent "
+    "at w, as a concave function does. The usual β, min(α, 1/(4GD))/2, meets these conditions.",
     examples=[
         {"G": 1, "D": 1, "gradient": [1, 0], "away": ["3/5", "4/5"], "alpha": 1, "beta": "1/2", "rho": "2/5"}
     ],
+    symbols={
+        loss_excess: "l(w) − l(w*), for the loss l",
+        slope: "its gradient at w",
+        away: "the way from w* to w",
+        alpha: "its exp-concavity",
+        beta: "its curvature along the gradient",
+        **dict.fromkeys([G, D], "bounds on the lengths of the two vectors"),
+    },
 )

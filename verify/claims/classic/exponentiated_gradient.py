@@ -161,4 +161,7 @@ eg = Claim(
     examples=[
         {"g": [[1, -1], ["-3/5", "4/5"], [0, -1]], "G": 1, "W": 1, "step": 1, "w_star": ["-1/2", "1/2"]}
     ],
+    idea="The potential is the relative entropy from the halves of w* to those of the weights, and it "
+    "starts at order ln n. Its fall pays for each step's regret, up to a term that Pinsker's "
+    "inequality makes small.",
 )

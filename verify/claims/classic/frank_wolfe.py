@@ -1,8 +1,4 @@
-"""Online Frank-Wolfe, on any convex set of diameter D. The comments cite Sun and Bagnell's section 4.4.
-
-H[t] is (t + 1)F_t. The weights nearly minimise it, and it is strongly convex, so the argument for following
-the leader goes through with an error term.
-"""
+"""Online Frank-Wolfe, on any convex set of diameter D. The comments cite Sun and Bagnell's section 4.4."""
 
 from collections.abc import Callable
 
@@ -16,7 +12,7 @@ L, k = real("L"), integer("k")
 corner = sequence("corner", VECTOR, 0, T - 1, "v")
 rate = define("η[#1]", t, 1 / root(t + 1, 4), r"\eta_{#1}")  # t^(−α)
 gradients, sigmas = function(t, sum_of(k, 0, t, g[k])), function(t, L / D * sum_of(k, 0, t, rate[k]))
-H = define("H[#1](#2)", [t, u], gradients[t] @ u + sigmas[t] * norm2(u - w[0]))
+H = define("H[#1](#2)", [t, u], gradients[t] @ u + sigmas[t] * norm2(u - w[0]))  # (t + 1)F_t
 slope = gradients[t] + 2 * sigmas[t] * (w[t] - w[0])  # that of H[t] at w[t]
 
 mixes = each_step(w[t + 1] == (1 - rate[t]) * w[t] + rate[t] * corner[t])
@@ -268,4 +264,6 @@ ofw = Claim(
     reading="The algorithm is Hazan and Kale's (2012), as Sun and Bagnell's (25) gives it: the step and σ_t "
     "are both of order t^(−1/4). The exponent 7/8 is what this proof gives, and may not be the best.",
     examples=[CASE | {"L": 1, "shape": 1}],
+    idea="The weights nearly minimise the past linear losses plus a growing penalty. That objective is "
+    "strongly convex, so the argument for following the leader goes through with an error term.",
 )

@@ -46,6 +46,8 @@ ogd = Claim(
     proof=_fixed_steps,
     reading=f"{ZINKEVICH} A step that does not fall with T leaves a regret that can be linear in T.",
     examples=[CASE | {"eta": "1/2"}],
+    idea="A step lowers the squared distance from w* by 2η times its regret, less η²G² at most, and "
+    "projecting only helps. The distances telescope.",
 )
 
 
@@ -80,11 +82,8 @@ def _falling_steps(p: Proof) -> Facts:
         later = p.use(below_the_root, c=sqrt(t), q=t + 1, because=p.use(ROOTS[2], q=t)[1])
         within = p.given(has_diameter)(w[t], w_star).since(inside(t))
         nearest = p.given(falling.step.w)(t)[1].rewrite(count(t))
-        return [
-            descends(p, nearest, inside, step),
-            within * later * (1 / c),
-            squared * (step**2 * G**2 / (t + 1)),
-        ]
+        harmonic = squared * (step**2 * G**2 / (t + 1))
+        return [descends(p, nearest, inside, step), within * later * (1 / c), harmonic]
 
     moves = movement <= c**2 * G**2 * total(1 / (t + 1))
     losses = regret <= left_to_go(T) - left_to_go(0 * T) + c * G**2 / 2 * total(1 / sqrt(t + 1))

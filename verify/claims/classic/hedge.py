@@ -17,6 +17,7 @@ hoeffdings_lemma = Claim(
     proof=lambda p: p.use(hoeffding),
     reading="Hoeffding (1963). A fair coin comes as close to the bound as one likes, as η tends to 0.",
     examples=[{"chances": ["1/2", "1/2"], "values": [0, 1], "eta": "1/10"}],
+    symbols={chances: "the distribution", values: "the values that it is on"},
 )
 
 
@@ -110,4 +111,6 @@ bound = Claim(
     "constant is from Cesa-Bianchi and Lugosi's book (2006), Theorem 2.2. With η = √(8 ln(n)/T) the bound is "
     "√(T ln(n)/2), whose constant no learner can improve for large T and n. That is not checked here.",
     examples=[{"g": [[1, 0], [0, 1], ["1/2", 0]], "eta": 1, "W": 1, "w_star": [0, 1]}],
+    idea="The potential is the mean logarithm of the weights under w*, which can gain at most ln n. By "
+    "Hoeffding's lemma each step raises it by η times the regret, less η²/8 at most.",
 )

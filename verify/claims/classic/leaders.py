@@ -50,10 +50,8 @@ def _regularised(p: Proof) -> Facts:
         paid = 2 * eta * (tangent + potential(t + 1) - potential(t)) <= eta**2 * G**2
         return [short, p.have(paid, earlier, known) * (1 / eta), p.at(t)]
 
-    moves, losses = (
-        movement <= eta**2 * G**2 * T,
-        regret <= potential(0 * T) - potential(T) + eta * G**2 * T / 2,
-    )
+    moves = movement <= eta**2 * G**2 * T
+    losses = regret <= potential(0 * T) - potential(T) + eta * G**2 * T / 2
     ends = [p.given(has_diameter)(w0, w_star).since(), nearest(T)(w_star).since(), p.square(w[T] - w_star)]
     return [summed(p, moves & losses, each), [fact * (1 / eta) for fact in ends]]
 
@@ -68,6 +66,8 @@ ftrl = Claim(
     reading="Shalev-Shwartz and Singer (2007), or Nesterov's (2009) dual averaging. It is Sun and Bagnell's "
     "(18), with R = ‖w − w0‖²/2. With η = D/(G√T) the bound is DG√T.",
     examples=[CASE | {"eta": "1/2"}],
+    idea="The weights are the projection of z, the sum of the steps. The squared distance from z to w*, "
+    "less that from z to the set, falls as the distance from w* does under gradient descent.",
 )
 
 
@@ -112,12 +112,11 @@ ftl = Claim(
 
 on_the_ball = runs(Leader, l2_ball, linear)
 axis = unit(1)
+alternating = each_step(g[t] == cases(t == 0, Fraction(1, 2), wave) * axis)
 
 
 def _always_wrong(p: Proof) -> Facts:
-    length = p.note(
-        p.have(norm2(axis) == 1, p.rule("coordinates")[1](1, 1, because=p.rule("coordinates")[0]))
-    )
+    length = p.note(p.have(norm2(axis) == 1))
 
     @p.induction(t, 1, T, on_the_ball.state.z[t] == -wave / 2 * axis, p.at(0))
     def swings(_: Fact) -> Facts:
@@ -136,11 +135,7 @@ linear_regret = Claim(
     "classic.ftl.linear-regret",
     "On gradients that alternate in sign, following the leader loses W(T − 1) against w* = 0",
     about=on_the_ball,
-    given=[
-        *l2_ball.setting,
-        w_star == zero(VECTOR),
-        each_step(g[t] == cases(t == 0, Fraction(1, 2), wave) * axis),
-    ],
+    given=[*l2_ball.setting, w_star == zero(VECTOR), alternating],
     then=regret >= W * (T - 1),
     proof=_always_wrong,
     reading="The example is in Shalev-Shwartz's survey, Online Learning and Online Convex Optimization.",

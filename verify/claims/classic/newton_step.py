@@ -113,4 +113,6 @@ ons = Claim(
     reading="Hazan, Agarwal and Kale (2007), for any ε > 0. The losses curve by the learner's own λ. The "
     "bound on the movement is the argument of Sun and Bagnell's Appendix F.",
     examples=[CASE | {"lambda": "1/4", "epsilon": 4}],
+    idea="Each step comes closer to w* in the norm of A, and the loss's curvature pays for the growth of "
+    "that norm. What is left is the sum of the gradients' leverages, which is logarithmic.",
 )

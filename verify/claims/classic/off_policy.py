@@ -17,6 +17,7 @@ w_to_2w = [
 drift = 2 * gamma - 1
 DRAW = {x: function(t, u), x_next: function(t, 2 * u), r: function(t, cases(t == 1, 1, 0))}
 EXAMPLE = {"gamma": "9/10", "step": "1/10", "u": [1], "x": [[1]] * 3, "x_next": [[2]] * 3, "r": [1, 0, 0]}
+STATE = {u: "the unit vector along which both states lie"}
 SOURCE = "The example is Tsitsiklis and Van Roy's (1996), in the form that Sutton and Barto's book gives it"
 
 
@@ -58,6 +59,7 @@ td_diverges = Claim(
     "w = 0 would make no error, and yet the weights grow geometrically.",
     examples=[EXAMPLE],
     draw=DRAW,
+    symbols=STATE,
 )
 
 
@@ -86,6 +88,7 @@ rg_does_not = Claim(
     reading=f"{SOURCE}, and the remedy is Baird's (1995). Every step up to 2 will do, whatever γ is.",
     examples=[EXAMPLE],
     draw=DRAW,
+    symbols=STATE,
 )
 
 phi = define("φ[#1]", t, x[t] - gamma * x_next[t], r"\phi_{#1}")

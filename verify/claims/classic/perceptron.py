@@ -11,6 +11,7 @@ labelled = [T >= 1, R > 0, for_all(t, 1, T, (y[t] ** 2 == 1) & (norm2(x[t]) <= R
 separated = for_all(t, 1, T, y[t] * (w @ x[t]) >= 1)
 mistakes = define("M[#1]", T, sum_of(t, 1, T, cases(y[t] * y_hat[t] <= 0, 1, 0)))
 hinge_loss = define("H[#1]", T, sum_of(t, 1, T, maximum(0, 1 - y[t] * (w @ x[t]))))
+RADIUS = {R: "a bound on the length of an instance"}
 
 # Each instance is orthogonal to the earlier ones, so each is a mistake.
 ORTHOGONAL = {"R": 1, "x": [[1, 0], [0, 1]], "y": [1, -1], "w": [1, -1]}
@@ -30,13 +31,10 @@ class Perceptron(Learner):
 perceptron = runs(Perceptron, outcomes=None)
 
 
-@inductive_lemma(
-    [*labelled, *perceptron.follows],
-    [mistakes[T] - hinge_loss[T] <= w @ weights[T + 1], norm2(weights[T + 1]) <= R**2 * mistakes[T]],
-    k,
-    0,
-    T,
-)
+_turned = [mistakes[T] - hinge_loss[T] <= w @ weights[T + 1], norm2(weights[T + 1]) <= R**2 * mistakes[T]]
+
+
+@inductive_lemma([*labelled, *perceptron.follows], _turned, k, 0, T)
 def weights_turn_faster_than_they_grow(p: Proof, _: Fact) -> Facts:
     """Each mistake turns the weights toward w, less the hinge loss, and lengthens them little."""
     return p.at(k)
@@ -57,6 +55,9 @@ hinge = Claim(
     reading="This is the hinge-loss bound of Gentile and Warmuth (1998), in the form that is linear in the "
     "loss. The data need not be separable.",
     examples=[ORTHOGONAL, NOISY],
+    idea="Each mistake adds at least 1, less the hinge loss, to the weights' inner product with w. It "
+    "adds at most R² to their squared length, which limits that product.",
+    symbols=RADIUS,
 )
 
 
@@ -74,6 +75,7 @@ novikoff = Claim(
     reading="Novikoff (1962), for Rosenblatt's perceptron. The separator w is scaled so that y·w·x ≥ 1, "
     "which makes its margin at least 1/‖w‖.",
     examples=[ORTHOGONAL],
+    symbols=RADIUS,
 )
 
 
@@ -82,10 +84,8 @@ def _hinge_root(p: Proof) -> Facts:
     moved = p.use(weights_turn_faster_than_they_grow)
     roots = [p.rule("square-root", p=each, because=p.sign(each)) for each in (M, norm2(w))]
     short = p.have(norm2(last) <= (R * sqrt(M)) ** 2, moved[1], roots)
-    within = p.use(
-        inner_product_within, [short, roots, p.sign(R * sqrt(M))], u=w, v=last, c=norm(w), d=R * sqrt(M)
-    )
-    return [moved[0], within]
+    facts = [short, roots, p.sign(R * sqrt(M))]
+    return [moved[0], p.use(inner_product_within, facts, u=w, v=last, c=norm(w), d=R * sqrt(M))]
 
 
 hinge_root = Claim(
@@ -98,6 +98,7 @@ hinge_root = Claim(
     reading="The same bound with the factor 1 on the hinge loss, as in Shalev-Shwartz's survey, Online "
     "Learning and Online Convex Optimization (2012).",
     examples=[ORTHOGONAL, NOISY],
+    symbols=RADIUS,
 )
 
 
@@ -142,4 +143,5 @@ passive_aggressive = Claim(
     proof=_passive_aggressive,
     reading="Crammer, Dekel, Keshet, Shalev-Shwartz and Singer (2006). Each mistake costs at least 1.",
     examples=[ORTHOGONAL],
+    symbols=RADIUS,
 )

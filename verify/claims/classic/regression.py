@@ -8,6 +8,7 @@ from tdcore import Array, Learner, Number, Ridge, State, add_scaled, dot
 from verify.lemmas.least_squares import rank_one_update
 
 X = real("X")
+RADIUS = {X: "a bound on the length of an instance"}
 FEATURES = {"a": 1, "x": [[1, 0], [1, 1], [-2, 1]]}
 
 
@@ -81,9 +82,8 @@ def _elliptical(p: Proof) -> Facts:
         large = p.assuming(q >= 1)(lambda: p.given(q >= 1) * between[1])
         return p.have(minimum(1, q) <= 2 * h, related[1], small, large)
 
-    leverages = p.induct(
-        k, 0, T, clipped_potential[k] <= 2 * substitute(total_leverage, {T: k}), twice_the_leverage
-    )
+    holds = clipped_potential[k] <= 2 * substitute(total_leverage, {T: k})
+    leverages = p.induct(k, 0, T, holds, twice_the_leverage)
     return [leverages, p.use(leverages_below_log_determinant)[1], p.use(log_determinant_bound, R=X**2)]
 
 
@@ -95,6 +95,7 @@ elliptical_potential = Claim(
     proof=_elliptical,
     reading=f"{SOURCE}. Their V is aI here. The factor 2 is not the best: one trial with q = 1 needs 1/ln 2.",
     examples=[FEATURES | {"X": 3}, {"a": 1, "X": 1, "x": [[1]]}],
+    symbols=RADIUS,
 )
 
 unclipped = Claim(
@@ -110,6 +111,7 @@ unclipped = Claim(
         survives="The lemma as its authors state it: classic.elliptical-potential.",
     ),
     examples=[{"a": 1, "X": 2, "x": [[2]]}],
+    symbols=RADIUS,
 )
 
 
@@ -117,11 +119,8 @@ def _large_penalty(p: Proof) -> Facts:
     def at_most_one() -> Facts:
         short = p.use(leverage_of_a_short_instance, p.at(k), t=k, R=a) * (1 / a)
         related = p.use(sherman_morrison, t=k)
-        return p.have(
-            novelty[k] <= 1,
-            related[1],
-            p.have(2 * leverage[k] <= 1, short) * p.have(1 + novelty[k] > 0, related[0]),
-        )
+        half = p.have(2 * leverage[k] <= 1, short) * p.have(1 + novelty[k] > 0, related[0])
+        return p.have(novelty[k] <= 1, related[1], half)
 
     return [p.use(elliptical_potential), p.induct(k, 0, T, potential[k] <= clipped_potential[k], at_most_one)]
 
@@ -134,4 +133,5 @@ unclipped_fixed = Claim(
     proof=_large_penalty,
     reading=f"{SOURCE}.",
     examples=[FEATURES | {"a": 9, "X": 3}, {"a": 1, "X": 1, "x": [[1]]}],
+    symbols=RADIUS,
 )

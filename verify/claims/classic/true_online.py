@@ -10,18 +10,10 @@ decay = gamma * lam
 true_online = runs(TrueOnlineTD, after=[], step=step, lam=lam)
 
 # The return from step k that bootstraps at state j, and the λ-return from k that stops at the horizon h.
-G = define(
-    "G[#1, #2]",
-    [k, j],
-    sum_of(i, k, j - 1, power(gamma, i - k) * r[i]) + power(gamma, j - k) * (w[j - 1] @ x[j]),
-    "G_{#1:#2}",
-)
-G_lambda = define(
-    "Gλ[#1, #2]",
-    [k, h],
-    (1 - lam) * sum_of(j, k + 1, h - 1, power(lam, j - k - 1) * G(k)(j)) + power(lam, h - k - 1) * G(k)(h),
-    r"G^{\lambda}_{#1:#2}",
-)
+_rewards = sum_of(i, k, j - 1, power(gamma, i - k) * r[i])
+G = define("G[#1, #2]", [k, j], _rewards + power(gamma, j - k) * (w[j - 1] @ x[j]), "G_{#1:#2}")
+_shorter = (1 - lam) * sum_of(j, k + 1, h - 1, power(lam, j - k - 1) * G(k)(j))
+G_lambda = define("Gλ[#1, #2]", [k, h], _shorter + power(lam, h - k - 1) * G(k)(h), r"G^{\lambda}_{#1:#2}")
 # At each horizon h the forward view starts again from 0, and regresses on those λ-returns, one at a time.
 forward = recursive(
     "θ[#1]",
@@ -74,6 +66,7 @@ def _equivalence(p: Proof) -> Facts:
     return same(T)
 
 
+_STREAM = {"gamma": "9/10", "x": [[1, 0], [1, 1], [-1, 2], [0, 1]], "r": [1, -1, 2]}
 true_online_td = Claim(
     "classic.true-online-td",
     "True online TD(λ) has exactly the weights of the online λ-return algorithm",
@@ -84,13 +77,5 @@ true_online_td = Claim(
     reading="Van Seijen and Sutton (2014), on one episode from w = 0, at any constant step size. θ is the "
     "forward view at the horizon T. Its returns bootstrap from the learner's earlier weights, which are the "
     "forward view's own, by this claim at the earlier horizons.",
-    examples=[
-        {
-            "gamma": "9/10",
-            "step": "1/4",
-            "lambda": "1/2",
-            "x": [[1, 0], [1, 1], [-1, 2], [0, 1]],
-            "r": [1, -1, 2],
-        }
-    ],
+    examples=[_STREAM | {"step": "1/4", "lambda": "1/2"}],
 )
