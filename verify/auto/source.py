@@ -15,6 +15,7 @@ from typing import Any
 from tdcore import InputError
 from verify import language
 from verify.auto.certificate import MOST_MEMORY, Argument, Cases, Induction
+from verify.auto.limits import Budget, syntax_tree
 from verify.auto.terms import nodes, square, summand
 from verify.language import INT, Term, function, integer, name_of, notation
 from verify.language.symbols import Definition
@@ -42,7 +43,7 @@ _OPERATORS: dict[str, tuple[Any, Callable[[Any, Any], Any]]] = {
     "==": (ast.Eq, operator.eq),
 }
 _ACTIONS = dict(_OPERATORS.values())
-HIGHEST_POWER, WIDTH = 64, 104
+WIDTH = 104
 
 
 def _identifier(label: str) -> str:
@@ -236,10 +237,15 @@ def script(arguments: Sequence[Argument], statement: Sequence[Term]) -> str:
 
 
 def parsed(text: str, statement: Sequence[Term]) -> Argument:
-    """The argument that `as_text` wrote. Anything else is refused."""
-    known = vocabulary(statement)
+    """The argument that `as_text` wrote. Anything else is refused, as is one that is too large to check."""
+    known, budget = vocabulary(statement), Budget()
 
     def built(node: ast.expr) -> Any:
+        if isinstance(value := joined(node), Term):
+            budget.admit(value)
+        return value
+
+    def joined(node: ast.expr) -> Any:
         match node:
             case ast.Constant(value=int(value)):
                 return term(int(value))
@@ -249,9 +255,7 @@ def parsed(text: str, statement: Sequence[Term]) -> Argument:
                 return tuple(map(built, items))
             case ast.UnaryOp(op=ast.USub() | ast.Invert() as op, operand=inner):
                 return -quantity(inner) if isinstance(op, ast.USub) else ~quantity(inner)
-            case ast.BinOp(left=base, op=ast.Pow(), right=ast.Constant(value=int(power))) if (
-                power <= HIGHEST_POWER
-            ):
+            case ast.BinOp(left=base, op=ast.Pow(), right=ast.Constant(value=int(power))):
                 return quantity(base) ** power
             case (
                 ast.BinOp(left=left, op=op, right=right)
@@ -263,7 +267,8 @@ def parsed(text: str, statement: Sequence[Term]) -> Argument:
             case ast.Call(
                 func=ast.Name(id="Fraction"),
                 args=[ast.Constant(value=int(top)), ast.Constant(value=int(bottom))],
-            ):
+                keywords=[],
+            ) if bottom:
                 return term(Fraction(top, bottom))
             case ast.Call(func=ast.Name(id=name), args=args, keywords=named) if (
                 name in WORDS and name != "Fraction"
@@ -277,28 +282,28 @@ def parsed(text: str, statement: Sequence[Term]) -> Argument:
         return term(built(node))
 
     try:
-        return _well_formed(built(ast.parse(text, mode="eval").body))
-    except (
-        ProofError,
-        SyntaxError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        ZeroDivisionError,
-        RecursionError,
-        MemoryError,
-    ) as error:
-        raise InputError(f"the certificate cannot be read: {error}") from None
+        return _well_formed(built(syntax_tree(text)), budget)
+    except (ProofError, SyntaxError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise InputError(f"the certificate cannot be read: {error!s:.200}") from None
 
 
-def _well_formed(argument: Any) -> Argument:
+def _well_formed(argument: Any, budget: Budget) -> Argument:
     if isinstance(argument, Cases):
-        return Cases(term(argument.condition), _well_formed(argument.yes), _well_formed(argument.no))
+        yes, no = (_well_formed(each, budget) for each in (argument.yes, argument.no))
+        return Cases(term(argument.condition), yes, no)
     if isinstance(argument, Induction):
         if (memory := number(term(argument.memory))) not in range(MOST_MEMORY + 1):
             raise ProofError(f"its memory must be between 0 and {MOST_MEMORY}")
-        base, step, end = map(_well_formed, (argument.base, argument.step, argument.end))
+        base, step, end = (
+            _well_formed(each, budget) for each in (argument.base, argument.step, argument.end)
+        )
         t, first, last, invariant = map(term, (argument.t, argument.first, argument.last, argument.invariant))
+        budget.admit_indices(first, last)
         monotone = argument.monotone is True or argument.monotone is term(1)  # a file's True is read as 1
         return Induction(t, first, last, invariant, base, step, end, int(memory), monotone)
-    return [(term(weight), *map(term, formulas)) for weight, *formulas in argument]
+    if not (isinstance(argument, tuple) and all(isinstance(part, tuple) and part for part in argument)):
+        raise ProofError("an argument is Cases, Induction or a list of parts (weight, formula, ...)")
+    parts = [tuple(map(term, part)) for part in argument]
+    for part in parts:
+        budget.admit_product(part)
+    return parts

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tdcore import InputError
 from verify.auto import by_squares
+from verify.auto.limits import checking_in_time
 from verify.auto.source import parsed, statement_of
 from verify.certificates.answer import Answer
 from verify.certificates.certificate import Certificate, argue, with_boundary
@@ -104,7 +105,8 @@ def recheck(claim: Claim | str, path: str | Path) -> Answer:
     claim, saved = find_claim(claim), read_certificate(Path(path))
     if saved.claim != claim.id:
         raise InputError(f"{Path(path).name} is a certificate for {saved.claim!r:.80}, not for {claim.id!r}")
-    return judge(claim, saved)
+    with checking_in_time():
+        return judge(claim, saved)
 
 
 def certified(path: str | Path, inequality: Term) -> Script:
@@ -122,11 +124,12 @@ def certified(path: str | Path, inequality: Term) -> Script:
             }:
                 needed = ", ".join(f"{name} == {value}" for name, value in sorted(lacking))
                 raise InputError(f"the certificate needs {needed} in `given`")
-            if certificate is None:
-                return _replaying(saved.arguments or (), inequality)(p)
-            return argue(
-                p, without_scratch(hypotheses, [inequality], values), inequality, values, certificate
-            )
+            with checking_in_time():
+                if certificate is None:
+                    return _replaying(saved.arguments or (), inequality)(p)
+                return argue(
+                    p, without_scratch(hypotheses, [inequality], values), inequality, values, certificate
+                )
         except (InputError, OSError) as error:
             raise ProofError(str(error)) from error
 
