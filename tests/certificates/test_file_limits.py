@@ -85,6 +85,11 @@ def test_a_malformed_argument_gets_a_short_message(text):
         parsed(text, STATEMENT)
 
 
+def test_a_mistyped_argument_is_quoted_where_it_goes_wrong():
+    with pytest.raises(InputError, match=r"invalid character '≤'.*near .* ≤ sum_of"):
+        parsed(PROOF.replace("<=", "≤"), STATEMENT)
+
+
 def test_the_command_refuses_nested_powers(tmp_path):
     text = PROOF.replace("(gamma,", f"({nested('(1 + {}) ** 64', 4, 'gamma')},")
     result = CliRunner().invoke(main, ["prove", "sb.lemma-3.1", "--check", str(saved(tmp_path, text))])

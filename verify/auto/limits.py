@@ -30,6 +30,9 @@ def syntax_tree(text: str) -> ast.expr:
         root = ast.parse(text.strip(), mode="eval").body
     except (RecursionError, MemoryError):  # how Python's parser says so
         raise ProofError(too_deep) from None
+    except SyntaxError as error:
+        near = (error.text or "")[max((error.offset or 0) - 10, 0) :][:40]
+        raise ProofError(f"{error.msg}, near {near!r}" if near else error.msg) from None
     level: list[ast.AST] = [root]
     for _ in range(MOST_DEPTH):
         level = [child for node in level for child in ast.iter_child_nodes(node)]

@@ -283,7 +283,7 @@ def parsed(text: str, statement: Sequence[Term]) -> Argument:
 
     try:
         return _well_formed(built(syntax_tree(text)), budget)
-    except (ProofError, SyntaxError, TypeError, ValueError, AttributeError, RecursionError) as error:
+    except (ProofError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise InputError(f"the certificate cannot be read: {error!s:.200}") from None
 
 
