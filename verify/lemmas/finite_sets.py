@@ -84,7 +84,8 @@ def between_two_multiples(p: Proof) -> Facts:
     def one_more() -> Facts:
         square = p.square(u @ members[j])
         whole = p.induct(k, 0, t, (_seen[k][j] <= k) & ((_seen[k][j] == 0) | (_seen[k][j] >= 1)))
-        return [square, whole[1], whole[0] * square]
+        seen = p.assuming(_seen[t][j] >= 1)(lambda: p.given(_seen[t][j] >= 1) * square)
+        return [square, whole[1], whole[0] * square, seen]
 
     holds = all_of(form >= 0, form <= _weighted[t][j], _weighted[t][j] <= t * form)
     return [p.induct(j, 0, m, holds, one_more), p.use(grouped_by_member)]

@@ -1,23 +1,12 @@
 """That a formula in T, such as 3 + 2√T + ln(T + 1), grows more slowly than T."""
 
 from collections.abc import Iterator
+from functools import cache
 
-from verify.lemmas.limits import (
-    c,
-    dominated,
-    eta,
-    every_horizon,
-    for_every_horizon,
-    g,
-    h,
-    root_is_sublinear,
-    slack_vanishes,
-)
+from verify.lemmas.limits import *
 from verify.lemmas.logarithms import logarithm_is_monotone, logarithm_of_one
 from verify.lemmas.norms import root_within
 from verify.lemmas.roots import ROOTS, below_the_root, large_root, logarithm_below_root, root
-from verify.lemmas.words import *
-from verify.oco import T, sublinear
 from verify.proof.normal import key
 
 
@@ -46,8 +35,8 @@ def geometric_mean_is_sublinear(p: Proof) -> Fact:
 
     def below() -> Fact:
         p.note(p.given(for_every_horizon(h[T] >= 0))(T).since())
-        known = [p.rule("square-root", p.sign(T * h[T]), p=T * h[T]), p.sign(T * h[T]), p.sign(bound)]
-        within = p.use(root_within, [known, p.square(eta * T), p.square(h[T] / eta)], q=mean, c=bound)
+        known = [p.rule("square-root", p.sign(T * h[T]), p=T * h[T]), p.sign(bound)]
+        within = p.use(root_within, [known, p.square(h[T] / eta)], q=mean, c=bound)
         return p.have(mean - eta * T <= h[T] / eta, within)
 
     @p.for_any(eta, given=eta > 0)
@@ -57,6 +46,7 @@ def geometric_mean_is_sublinear(p: Proof) -> Fact:
     return p.use(slack_vanishes, nearly, g=function(T, mean), h=function(T, T), c=1)
 
 
+@cache
 def _power_of_T(degree: int) -> Lemma:
     """T^(1 − 1/degree) is the geometric mean of T and T^(1 − 2/degree)."""
     if degree == 2:
@@ -66,16 +56,7 @@ def _power_of_T(degree: int) -> Lemma:
     @lemma([], sublinear(own), title=f"T^({degree - 1}/{degree}) is sublinear")
     def power_is_sublinear(p: Proof) -> Fact:
         def below() -> Fact:
-            known = [
-                p.use(ROOTS[degree], q=T)[1].flipped,
-                p.rule("square-root", p.sign(root(T, degree // 2)), p=root(T, degree // 2))[1].flipped,
-            ]
-            same = p.have(
-                own**2 == T * lower,
-                known[0].map(lambda z: z * lower),
-                known[1].map(lambda z: root(T, degree) ** degree * z ** (degree // 2 - 1)),
-            )
-            return p.use(below_the_root, [same, p.sign(T * lower)], c=own, q=T * lower)
+            return p.use(below_the_root, [p.use(ROOTS[degree], q=T), p.sign(T * lower)], c=own, q=T * lower)
 
         signs = every_horizon(p)(lambda: p.sign(lower))
         mean = p.use(
@@ -117,19 +98,15 @@ def _why_sublinear(atom: Term) -> Reason | None:
 
         def logarithm(p: Proof) -> Fact:
             def within() -> Fact:
-                start = not_negative(p, substitute(inner, {T: 0})) if inner is not T else p.sign(0 * T)
+                start = p.sign(substitute(inner, {T: 0}))
                 return p.have((inner > 0) & (inner <= T * slope + 1), p.given(T >= 1) * start, p.sign(inner))
 
-            facts = [every_horizon(p)(within), not_negative(p, slope)]
+            facts = [every_horizon(p)(within), p.sign(slope)]
             return p.use(logarithm_is_sublinear, facts, g=function(T, inner), c=slope)
 
         return logarithm
-    if (
-        applied is sqrt
-        and inner.op == "scale"
-        and inner.args[0] is T
-        and (why := why_sublinear(inner.args[1]))
-    ):
+    is_a_mean = applied is sqrt and inner.op == "scale" and inner.args[0] is T
+    if is_a_mean and (why := why_sublinear(inner.args[1])):
 
         def mean(p: Proof) -> Fact:
             signs = every_horizon(p)(lambda: not_negative(p, inner.args[1]))

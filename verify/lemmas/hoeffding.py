@@ -3,20 +3,12 @@
 The rules have no derivatives. So η is reached in m equal steps, with an error of order 1/m.
 """
 
-from verify.lemmas.convexity import (
-    exponential_below_its_chord,
-    exponential_of_a_sum,
-    exponential_of_zero,
-    exponential_stays_above,
-)
+from verify.lemmas.convexity import *
 from verify.lemmas.entries import each_entry, entry, entrywise, over_entries
-from verify.lemmas.logarithms import logarithm_gains, logarithm_is_monotone, logarithm_of_one
+from verify.lemmas.logarithms import logarithm_is_monotone
 from verify.lemmas.norms import i, inner_product_by_entries
-from verify.lemmas.words import *
 
-a, b, c, h, q, eta = map(real, ("a", "b", "c", "h", "q", "eta"))
-j, m = integer("j"), integer("m")
-chances, values = vector("chances"), vector("values")
+c, h, chances, values = real("c"), real("h"), vector("chances"), vector("values")
 
 
 @lemma(for_any(m, implies(m >= 1, a <= b + c / m)), a <= b)
@@ -27,8 +19,7 @@ def no_gap_is_left(p: Proof) -> Fact:
     def absurd() -> Fact:
         enough = absolute(c / (a - b))
         many, rounded = floor(enough) + 1, p.rule("floor", p=enough)
-        whole = p.have((many >= 1) | (many <= 0))
-        p.note(p.have((many >= 1) & (c / (a - b) < many), rounded, whole))
+        p.note(p.have((many >= 1) & (c / (a - b) < many), rounded, p.have((many >= 1) | (many <= 0))))
         close = p.given(no_gap_is_left.given[0])(many).since()
         return p.have(a <= b, close * many, p.given(c / (a - b) < many) * (a - b))
 

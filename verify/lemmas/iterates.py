@@ -5,16 +5,19 @@ from verify.lemmas.words import *
 from verify.oco import *
 
 
-def in_the_set(p: Proof, run: Optimisation) -> Fact:
+def stays_inside(p: Proof, inside: Term, update: Term, *base: Fact) -> Fact:
     """Every iterate is in the set: the first by hypothesis, and the others as projections."""
-    inside = run.over.contains
     with p.quietly():
-        start = p.given(run.start.w)
-        origin = (
-            [entrywise(p, norm1(zero(VECTOR)) == 0, list), start.map(norm1)] if run.over is l1_ball else []
-        )
-        base = [start, origin, p.square(W)]
-        return p.induction(t, 0, T, inside(w[t]), base)(lambda _: p.given(run.step.w)(t - 1)[0])
+        return p.induction(t, 0, T, inside, [base, p.square(W)])(lambda _: p.given(update)(t - 1)[0])
+
+
+def in_the_set(p: Proof, run: Optimisation) -> Fact:
+    """`stays_inside`, for an optimiser's weights."""
+    base = [p.given(run.start.w)]
+    if run.over is l1_ball:
+        with p.quietly():
+            base += [entrywise(p, norm1(zero(VECTOR)) == 0), base[0].map(norm1)]
+    return stays_inside(p, run.over.contains(w[t]), run.step.w, *base)
 
 
 def nearer(p: Proof, run: Optimisation, point: Term, *because: Facts) -> Fact:

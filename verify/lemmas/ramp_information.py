@@ -86,13 +86,13 @@ def information_grows_slowly(p: Proof) -> Facts:
     def more() -> Fact:
         return p.sign(_informs(block[m] * length - m))
 
-    same = p.induct(m, 0, t - 1, (scheduled(information[m](chosen)) == upto(m)) & (upto(m) >= 0), more)
+    same = p.induct(m, 0, t - 1, scheduled(information[m](chosen)) == upto(m))
     later = p.induct(m, t - 1, block[t] * length, upto(t - 1) <= upto(m), more)
     even = p.use(turns_are_even, mine, m=block[t], j=chosen)
     few = over_a_block(_informs) * p.have(even.left <= block[t] - 1 + axes, even, mine)
-    products = [axes * each for each in (same[0], later, whole)]
+    products = [axes * each for each in (same, later, whole)]
     high, enough = cost * (block[t] - 1 + start), (block[t] - 1 + axes) * p.given(cost_is_enough)
-    p.note(p.have(_before > 0, same))
+    p.note(p.have(_before > 0, same, p.induct(m, 0, t - 1, upto(m) >= 0, more)))
     return p.have(axes * _before <= high, products, few, enough) * (1 / (_before * high))
 
 
@@ -100,7 +100,7 @@ def information_grows_slowly(p: Proof) -> Facts:
 def inverse_information_is_logarithmic(p: Proof) -> Facts:
     """The sum in van Trees's bound is at least a logarithm of the blocks."""
     p.note([p.use(finished_blocks), p.sign(start)])
-    p.note(p.sign(blocks * length))
+    p.note([p.sign(blocks * length), p.have(logarithm >= 0)])
     whole = p.use(block_by_block, j=blocks, m=0, profile=_square, weight=_weight)
     upto, total = function(m, sum_of(s, 1, m, whole.left.args[1](s))), scheduled(inverse_information)
 

@@ -127,7 +127,8 @@ def turn_is_an_axis(p: Proof, _: Fact) -> Facts:
 def schedule_has_coins(p: Proof) -> Facts:
     """The schedule gives a noisy coin and an axis at every trial."""
     p.note([p.use(within_its_block), p.use(blocks_are_ordered, j=0)])
-    return [p.use(coins_are_noisy, k=to_go), p.use(turn_is_an_axis, m=block[t])]
+    on_an_axis = p.have((turn[block[t]] >= 1) & (turn[block[t]] <= axes), p.use(turn_is_an_axis, m=block[t]))
+    return [p.use(coins_are_noisy, k=to_go), on_an_axis]
 
 
 def _step(now: Value, following: Value) -> Term:

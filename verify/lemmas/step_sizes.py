@@ -65,9 +65,8 @@ def falling_steps_suffice(p: Proof) -> Facts:
         return p.given(_within)(t)[1] * p.use(below_the_root, c=sqrt(t), q=t + 1) * (1 / step)
 
     def each_length() -> Fact:
-        return p.use(
-            root_within, [p.given(_short)(t), p.use(length, u=move)], q=norm(move), c=speed * rate[t]
-        )
+        facts = [p.given(_short)(t), p.use(length, u=move), p.sign(speed * rate[t])]
+        return p.use(root_within, facts, q=norm(move), c=speed * rate[t])
 
     def each_square() -> list[Fact]:
         size, across = p.use(length, u=move), p.given(has_diameter)(w[t], w[t + 1]).since()

@@ -50,8 +50,7 @@ def without_the_root_of_the_error(p: Proof) -> Facts:
 
     @p.assuming(most**2 * T >= A)
     def small() -> Fact:
-        return p.use(root_within, [roots, p.given(most**2 * T >= A) * K, p.sign(limit)], q=product, c=limit)[
-            1
-        ]
+        facts = [roots, p.given(most**2 * T >= A) * K, p.sign(limit)]
+        return p.use(root_within, facts, q=product, c=limit)[1]
 
     return [small, roots, p.sign(limit)]

@@ -203,7 +203,9 @@ _weights = scale * (delta * theta + cases(axes < n, 1 - delta * (theta @ unit(n)
 def weights_give_the_mean(p: Proof) -> Facts:
     """One weight vector gives the mean of every outcome."""
     flat = p.assuming(carried.args[1])(lambda: p.given(carried.args[1])(t))
-    return [flat, p.given(are_coins)(t)[3], p.given(are_coins)(t)[4]]
+    drawn = [p.given(are_coins)(t)[3], p.given(are_coins)(t)[4]]
+    apart = p.have(implies(axes < n, unit(n) @ unit(axis[t]) == 0), drawn)
+    return [flat, apart, p.have(norm2(unit(n)) == 1)]
 
 
 inverse_information = function(T, sum_of(t, 1, T, size[t] ** 2 / (2 * alpha + information[t - 1](axis[t]))))

@@ -113,19 +113,23 @@ class Expectation:
         The goal compares linear combinations of expectations. Unless the support is finite, the argument
         must also show that the two sides are at most `within` apart.
         """
-        gap = goal.args[1] - goal.args[0]
+        gap, surely = goal.args[1] - goal.args[0], p.for_any(*self.variables, given=all_of(*self.support))
 
         def at_a_point(argument: Callable[[], Facts]) -> Fact:
             inside = self._replace(gap, self._value)
             return p.have(inside == 0 if goal.op == "==" else self._in_range(inside, within), argument())
 
+        def one_side(side: Term, equal: Fact) -> Fact:
+            signs = self._in_range(self._replace(side, self._value), within)
+            return surely(lambda: p.have(signs, equal(*self.variables).since()))
+
         def run(argument: Callable[[], Facts]) -> Fact:
             with p.quietly():
-                everywhere = p.for_any(*self.variables, given=all_of(*self.support))(
-                    lambda: at_a_point(argument)
-                )
-                sides = (gap, -gap) if goal.op == "==" else (gap,)
-                facts = [self._not_negative(p, side, everywhere, within) for side in sides]
+                everywhere = surely(lambda: at_a_point(argument))
+                sides = [(gap, everywhere)]
+                if goal.op == "==":
+                    sides = [(side, one_side(side, everywhere)) for side in (gap, -gap)]
+                facts = [self._not_negative(p, side, signs, within) for side, signs in sides]
             return p.have(goal, facts, why=why or "it holds at every point")
 
         return run

@@ -5,7 +5,7 @@ from verify.vocabulary import *
 
 from verify.lemmas.entries import each_entry, entries_are_small, entries_decide, entrywise, over_entries
 from verify.lemmas.entries import hoelder, short_in_l2
-from verify.lemmas.iterates import counted
+from verify.lemmas.iterates import counted, stays_inside
 from verify.lemmas.limits import dominated, every_horizon, for_every_horizon, linear_is_not_sublinear
 from verify.lemmas.limits import root_is_sublinear
 from verify.lemmas.outer_products import adds_each_row, matrix_is_definite, same_matrix, state_is_the_matrix

@@ -39,7 +39,7 @@ beta_prior = Model(
 
 def _beta_moment(p: Proof) -> Facts:
     first, second = p.use(beta_function, q=alpha, q2=alpha), p.use(beta_function, q=alpha + 1, q2=alpha)
-    p.note([first[0], p.given(gamma_function.follows[0])(2 * alpha).since()[0]])
+    p.note(first[0])
     integral = p.have(substitute(_integral, {i: 1, j: 1}), p.at(1)[0](1), why="(B.2)")
     steps = [second[2], alpha / (2 * alpha + 1) * first[1]]
     ratio = p.have(B(alpha + 1)(alpha + 1) == variance * B(alpha)(alpha), steps)

@@ -48,6 +48,7 @@ def trace_is_short(p: Proof) -> Fact:
 def _td_star_one(p: Proof) -> Fact:
     """Without the part of its last step that looks ahead, TD*(1) takes the steps of Widrow-Hoff."""
     eta = rate(X * c)
+    p.note(p.sign(X * c))
     p.note(p.use(rate_is_small, C=X * c)[2])
     v = function(t, weights[t] - eta * gamma * error(t) * z[t - 1])
     traces = keeps(p, td_star_one.step.z, gamma * td_star_one.state.z[t] + x[t] == z[t])

@@ -116,7 +116,7 @@ def _theorem_7_1(p: Proof) -> Facts:
     both_sides = p.for_all(m, 0, ell - 1)(lambda: [sums[3](m), sums[3](ell - 1 - m)])
     logarithmic = p.assuming(a > 0)(lambda: logarithmic_leverages(p, Y**2 * constant))
     bound = p.use(episodic_bound, C=geometric[ell - 1], because=[both_sides, p.use(follows_table_3)])
-    return [sums[2], logarithmic, bound]
+    return [p.assuming(gamma < 1)(lambda: sums[2] * (1 / (1 - gamma))), logarithmic, bound]
 
 
 thm_7_1 = Claim(

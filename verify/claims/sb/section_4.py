@@ -94,7 +94,7 @@ def _gradient_bound(loss: str, ahead: Term) -> Lemma:
     def gradient_bound(p: Proof) -> Fact:
         now = p.use(inner_product_within, v=x[t], c=W, d=X)
         then = p.use(inner_product_within, u=ahead, v=x[t + 1], c=W, d=X)
-        facts = [p.use(phi_is_short), now, gamma * then[0], gamma * then[1]]
+        facts = [p.sign(longest_phi), p.use(phi_is_short), now, gamma * then[0], gamma * then[1]]
         return p.use(one_loss_is_bounded, facts, row=row, target=target, reach=longest_phi, largest=B)
 
     return gradient_bound

@@ -42,12 +42,17 @@ def _mass(p: Proof, time: Term) -> Fact:
     return p.given(l1_bounded)(w[time]).since()
 
 
-def _short_step(p: Proof) -> Fact:
+_short = [norm1(move) ** 2 <= (tuned * G * W) ** 2, gradient(t)(w[t]) @ move <= tuned * G**2 * W]
+
+
+@lemma([*_tuned_run, *in_range], _short, title="A step of EG moves the weights by at most cGW/√T")
+def step_is_short(p: Proof) -> Fact:
+    large_root(p, T)
     optimal, pace, whole = _toward(p, w[t]), tuned * G / 2, gradient(t)(w[t])
     bounded = p.use(the_bellman_loss_qualifies, p.use(l1_ball_is_bounded))
-    small = p.use(entries_are_small, bounded[2](t), u=whole, c=G)
+    small = p.use(entries_are_small, [bounded[0], bounded[2](t)], u=whole, c=G)
     masses = [pace**2 * _mass(p, time) for time in (t, t + 1)]
-    facts = [bounded[0], small, optimal, masses, p.use(pinsker, optimal, eta=pace, **_STEP)]
+    facts = [bounded[0], p.sign(tuned), small, optimal, masses, p.use(pinsker, optimal, eta=pace, **_STEP)]
     return cite(p, entropic_step_is_short, facts, eta=tuned / 2, **_STEP | {"push": whole})
 
 
@@ -69,7 +74,8 @@ def the_code_exponentiates(p: Proof) -> list[Fact]:
         p.note(p.use(dividing_only_when_needed, mass=mass, divisor=divisor))
         facts = p.given(eg.step.w)(t).rewrite(same(t))
         new = p.use(rescaling_projects, facts, divisor=divisor, aim=entries(u), **_STEP)
-        optimal = p.have(implies(norm1(u) <= W, new[1].right >= 0), new[1], new[0] * ln(divisor))
+        within = p.assuming(norm1(u) <= W)(lambda: p.given(norm1(u) <= W) * ln(divisor))
+        optimal = p.have(implies(norm1(u) <= W, new[1].right >= 0), new[1], new[0] * ln(divisor), within)
         return [new[2], p.have(norm1(w[t + 1]) <= W, new[0]), optimal]
 
     steps = p.for_all(t, 0, T - 1)(lambda: p.assuming(positive(w[t]))(lambda: p.for_any(u)(one_step)))
@@ -86,7 +92,7 @@ instability_rate = (step * X * G * W) ** 2
 def exponentiated_gradient_is_stable(p: Proof) -> list[Fact]:
     """Exponentiated gradient with the step c/√T is stable."""
     larger = summed(p, movement <= total(norm1(move) ** 2), lambda: p.use(l2_below_l1, u=move))
-    short = p.for_all(t, 0, T - 1)(lambda: _short_step(p)[0])
+    short = p.for_all(t, 0, T - 1)(lambda: p.use(step_is_short)[0])
     return stays_still(
         p, larger, p.use(tuned_steps_move_little, short, square=function(t, norm1(move) ** 2), speed=G * W)
     )
@@ -126,9 +132,8 @@ def exponentiated_gradient_is_no_regret(p: Proof) -> list[Fact]:
         optimal, product = _toward(p, w_star), p.use(inner_product_by_entries, u=_push, v=w_star)
         closer = p.use(three_points, optimal, aim=entries(w_star), **_STEP)
         facts = [each * (1 / tuned) for each in (closer, optimal[-1], product)]
-        return p.have(
-            step_regret <= (gap[t] - gap[t + 1]) / tuned + cost * tuned, facts, convex(p), _short_step(p)[1]
-        )
+        pull = p.use(step_is_short)[1]
+        return p.have(step_regret <= (gap[t] - gap[t + 1]) / tuned + cost * tuned, facts, convex(p), pull)
 
     known = [p.given(_positive)(T), _mass(p, T)]
     last = p.use(potential_is_not_negative, known, new=w[T], aim=entries(w_star))

@@ -62,7 +62,9 @@ def stable_and_no_regret(loss: str, regret: Term) -> dict[str, Any]:
         @p.assuming(tuned)
         def limits() -> Facts:
             means = [each.rewrite(p.given(tuned)) * (1 / T) for each in (stable, small)]
-            cancels = large_root(p, T) * (sigma * W**2 / T / sqrt(T))
+            cancels = [
+                large_root(p, T) * (each / T / sqrt(T)) for each in (sigma * W**2, rates[0][1] / sqrt(T))
+            ]
             return [vanishes(p, *each, mean, cancels) for each, mean in zip(rates, means, strict=True)]
 
         return [limits, stable, small]

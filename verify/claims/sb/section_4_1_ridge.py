@@ -57,7 +57,8 @@ def projection_is_least(p: Proof) -> Fact:
 def ridge_leads(p: Proof, run: Run, row: Term, target: Term) -> list[Fact]:
     """From w = 0, the weights stay in the ball and solve (15) there, for the losses (w·row − target)²."""
     values: dict[str, Any] = {"rows": function(t, row), "targets": function(t, target), "a": sigma / 2 / mu}
-    return [projected(p, run)[0], p.use(projection_is_least, kept=run.state.A, moments=run.state.b, **values)]
+    inside, positive = projected(p, run)[0], p.sign(sigma / 2 / mu)
+    return [inside, p.use(projection_is_least, positive, kept=run.state.A, moments=run.state.b, **values)]
 
 
 _reach = W * norm(phi[t]) + absolute(r[t])

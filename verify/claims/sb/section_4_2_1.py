@@ -88,7 +88,9 @@ def takes_implicit_steps(p: Proof, run: Run, direction: Term) -> list[Fact]:
 
     @p.for_all(t, 0, T - 1)
     def optimal() -> Fact:
-        return p.use(damped_step_is_implicit, nearest(t), outside=BALL[outside], step=rate[t], row=direction)
+        large_root(p, t + 1)
+        facts = [nearest(t), p.sign(rate[t])]
+        return p.use(damped_step_is_implicit, facts, outside=BALL[outside], step=rate[t], row=direction)
 
     return [inside, optimal]
 
@@ -189,7 +191,7 @@ def printed_steps_are_stable_and_no_regret(p: Proof) -> Facts:
     @p.for_all(t, 0, T - 1)
     def nearly_the_gradient() -> list[Fact]:
         short = p.have(norm2(damped) <= G**2, usual[2](t), p.sign((2 + damping) * damping * norm2(damped)))
-        apart = usual[1](w[t], w_star).since()
+        apart = [usual[0], usual[1](w[t], w_star).since()]
         steep = p.use(inner_product_within, [short, apart], u=damped, v=w[t] - w_star, c=G, d=2 * W)[1]
         lost = [damping * steep, rate[t] * W * G * p.use(phi_is_short)[0], convex(p)]
         return [short, p.have(step_regret <= damped @ (w[t] - w_star) + lag * rate[t] / 2, lost)]

@@ -13,7 +13,7 @@ _curves = loss(t)(u_other) + _along + lam / 2 * _along**2 <= loss(t)(u)
 @lemma([*standing, *in_range, *small_lambda, norm2(u_other) <= W**2], _curves)
 def loss_curves_along_its_gradient(p: Proof) -> Fact:
     """For a small λ, the Bellman loss curves along its gradient."""
-    small = lam * p.use(gradient_bound, u=u_other)[0]
+    small = [lam * p.use(gradient_bound, u=u_other)[0], p.given(small_lambda[1]) * B**2]
     flat = p.have(2 * lam * residual(t)(u_other) ** 2 <= 1, small)
     return flat * p.square((u - u_other) @ phi[t])
 

@@ -142,7 +142,7 @@ def _one_entry_a_step(p: Proof) -> list[Fact]:
     rule = follows_25(p, function(u, norm1(u) - W))
     least, mixed = rule[2], rule[3]
 
-    @p.induction(t, 0, T, nonzero(w[t]) <= t + 1)
+    @p.induction(t, 0, T, nonzero(w[t]) <= t + 1, base=p.given(ofw_on_l1.start.w).map(nonzero))
     def grows(_: Fact) -> list[Fact]:
         on_an_axis, share = p.given(ofw_on_l1.step.v)(t - 1)[2], rate[t - 1]
         changed = p.use(

@@ -36,10 +36,9 @@ def the_ball_qualifies(p: Proof) -> Fact:
 
 def applied(p: Proof, theorem: Lemma, facts: Facts, values: Mapping[Term, Value] = BALL) -> Fact:
     """The theorem on the ball. `facts` show that the run follows its rule."""
-    named = {name_of(each): value for each, value in values.items()}
     with p.quietly():
         ball = p.use(the_ball_qualifies)
-    return p.use(theorem, [facts, ball], True, **named)
+    return p.use(theorem, [facts, ball], True, **by_names(values))
 
 
 def on_any_set(
@@ -76,6 +75,5 @@ def on_any_set(
 def projected(p: Proof, run: Run, part: str = "w") -> list[Fact]:
     """A projected part of the state stays in the ball, and meets the projection's inequality."""
     weights, update = getattr(run.state, part), getattr(run.step, part)
-    with p.quietly():
-        inside = p.induction(t, 0, T, norm2(weights[t]) <= W**2)(lambda _: p.given(update)(t - 1)[0])
+    inside = stays_inside(p, norm2(weights[t]) <= W**2, update)
     return [inside, p.for_all(t, 0, T - 1)(lambda: p.given(update)(t)[1])]
