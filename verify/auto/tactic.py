@@ -91,4 +91,7 @@ def by_squares(p: Proof, *arguments: Argument, goal: Term | None = None) -> Fact
             raise ProofError(f"there is no argument for {setting.goal}")
         return argument
 
-    return _by_parts(p, p.goal if goal is None else goal, [], argue)
+    fact = _by_parts(p, p.goal if goal is None else goal, [], argue)
+    if next(remaining, None) is not None:  # it would be printed as a part of the proof, unchecked
+        raise ProofError("there are more arguments than inequalities")
+    return fact

@@ -47,16 +47,22 @@ def _accepted(answer: Answer, claim: Claim, certificate: Certificate) -> Claim |
     return claim if verdict.verdict == "proved" else None
 
 
+def _breaks_the_last(claim: Claim, case: Values) -> bool:
+    """A witness against an earlier conclusion says nothing of the constant in the last."""
+    last = Claim(claim.id, about=claim.about, given=claim.given, then=claim.checkable[-1])
+    known = {"n", *map(name_of, last.inputs)}
+    return replay(last, Fraction(1), {k: v for k, v in case.items() if k in known}).refutes
+
+
 def _lower_end(answer: Answer, claim: Claim, case: Values) -> None:
     saved = answer.saved
     if saved.minimized is None and saved.period:
         lengths = [len(each) for each in case.values() if isinstance(each, list)]
-        n = case.get("n", 1)
-        check_size(max(lengths, default=1), 1 if isinstance(n, list) else abs(int(n)))
+        if isinstance(n := case.get("n", 1), list):
+            raise InputError("n must be a whole number")
+        check_size(max(lengths, default=1), abs(int(n)))
         answer.lower = judge_cycle(answer.question.compared, answer.question.sums, saved.period, case).ratio
-    elif (
-        all(case.get(k) == v for k, v in saved.settings.items()) and replay(claim, Fraction(1), case).refutes
-    ):
+    elif all(case.get(k) == v for k, v in saved.settings.items()) and _breaks_the_last(claim, case):
         answer.lower = case.get(saved.minimized or "")
     else:
         raise InputError("the case does not refute the claim at these settings")
@@ -105,8 +111,11 @@ def recheck(claim: Claim | str, path: str | Path) -> Answer:
     claim, saved = find_claim(claim), read_certificate(Path(path))
     if saved.claim != claim.id:
         raise InputError(f"{Path(path).name} is a certificate for {saved.claim!r:.80}, not for {claim.id!r}")
-    with checking_in_time():
-        return judge(claim, saved)
+    try:
+        with checking_in_time():
+            return judge(claim, saved)
+    except RecursionError:
+        raise InputError(f"{Path(path).name} holds a formula that is too long to check") from None
 
 
 def certified(path: str | Path, inequality: Term) -> Script:

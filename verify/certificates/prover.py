@@ -104,10 +104,11 @@ def _minimum(question: Question, name: str, memories: Sequence[int]) -> Certific
 
 def _witness(question: Question, name: str, upper: Fraction, seed: int) -> Values | None:
     """A witness against the largest value, on a ladder below the certified one, that the search refutes."""
+    last = question.at_the_settings(question.goal)  # an earlier conclusion says nothing of the constant
     for share in (Fraction(1, 2000), Fraction(1, 100), Fraction(1, 10), Fraction(1, 2)):
         settings = question.settings | {name: upper - share * (abs(upper) or 1)}
         if witness := attack(
-            question.claim, settings, evaluations=1500, seed=seed, until_refuted=True, shrink=False
+            last, settings, evaluations=1500, seed=seed, until_refuted=True, shrink=False
         ).witness:
             return witness.values
     return None
