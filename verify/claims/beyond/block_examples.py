@@ -9,6 +9,7 @@ from verify.vocabulary.sb import *
 
 import tdcore
 from tdcore.bellman.sequences import Example
+from verify.language.printing import printed_parts
 from verify.lemmas.block_signs import drift, sigma, signs_at_a_step, signs_average_out, wave
 
 x, w, w_star = sequence("x", REAL, 0, T), sequence("weights", REAL, 0, T, "w"), real("w_star", "w^{*}")
@@ -94,6 +95,7 @@ def unbeatable(
     sizes = [absolute(each[t]) <= 2 for each in (x, v, w)]
     small = each_state(all_of(*sizes))
     errors = (error == T) & implies(w_star == 0, error_star == (0 if constant is None else share * T))
+    waves = {wave} & set(printed_parts(model.follows))
     endless = always(*model.follows)
     too_small = all_of(w_star == 0, *([] if constant is None else [constant > C]))
     limit = all_of(stable, sublinear(regret), for_any(C, implies(too_small, ~error_within(C))))
@@ -101,7 +103,7 @@ def unbeatable(
     def at_a_step(p: Proof, goal: Term, *indices: Term) -> Fact:
         with p.quietly():
             signs, values = p.use(signs_at_a_step), _values(p, model, indices)
-            varied = dict.fromkeys([wave, *map(sigma, indices)], (1, -1))
+            varied = dict.fromkeys([*waves, *map(sigma, indices)], (1, -1))
             cases = by_values(p, goal, varied, signs, reasons(p), first=[*values, signs[3]])
         return p.have(goal, cases, why="each sign is 1 or −1")
 

@@ -44,18 +44,27 @@ def little_is_lost(p: Proof) -> Facts:
     return steps
 
 
-@lemma(_setting, [most > 0, (1 - rho) ** 2 * delta**2 * spread * gain / most == _kept * constant])
+_best = variance / (1 - gamma * q)
+_gained = (1 - rho) ** 2 * delta**2 * spread * gain
+_positive = [delta > 0, tau < 1, variance > 0, gamma * q < 1, q**2 < 1, excess >= 0]
+
+
+@lemma(_positive, delta**2 * gain / most == math.prod(_factors[3:]) * _best)
+def factors_cancel(p: Proof) -> Fact:
+    """A block's gain over its cost, once their common factors cancel."""
+    return p.sign(most)
+
+
+@lemma(_setting, [most > 0, _gained / most == _kept * constant])
 def gain_over_cost(p: Proof) -> Facts:
     """A block's gain over its cost is the share that is kept, times the constant."""
     p.note([p.use(signs), p.use(powers_fall, k=d)[0]])
     p.note([p.sign(excess), p.sign(1 - q**2), p.sign(most)])
     equal = variance * gamma / ((1 - gamma * q) * (1 - gamma)) * p.given(balanced[0])
-    best = p.have(variance / (1 - gamma * q) == constant, equal)
-    ratio = p.have(delta**2 * gain / most == math.prod(_factors[3:]) * best.left)
-    return [ratio * ((1 - rho) ** 2 * spread), _kept * best]
+    return [p.use(factors_cancel) * ((1 - rho) ** 2 * spread), _kept * p.have(_best == constant, equal)]
 
 
-_is_kept = (1 - rho) ** 2 * delta**2 * spread * gain / cost == kept * constant
+_is_kept = _gained / cost == kept * constant
 
 
 @lemma(

@@ -10,7 +10,7 @@ from verify.vocabulary.fw import *
 from tdcore import HedgedTLS
 from verify.episodic import *
 
-j, u, P = integer("j"), vector("u"), matrix("P")
+j = integer("j")
 q, v, L, U, g, beta, guess, low, high = map(real, ["q", "v", "L", "U", "g", "beta", "guess", "low", "high"])
 hedged = runs(HedgedTLS, a=a, Y=Y, outcomes=episodic, episode=episode)
 lower, upper = hedged.state.L, hedged.state.U

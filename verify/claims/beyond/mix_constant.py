@@ -9,12 +9,12 @@ from verify.lemmas.short_steps import *
 
 beta, drag, pull, length = map(real, ("beta", "drag", "pull", "length"))
 mix, c = runs(ResidualMix, step=step, mix=beta), beta * gamma
-m, direction = lift(c), x[t] - c * x[t + 1]
+m, direction = lift(c), define("ψ[#1]", t, x[t] - c * x[t + 1], r"\psi_{#1}")[t]
 short = each_state(step * norm2(x[t]) <= kappa)
 
 # A step multiplies b by 1 + γ·across to give e[t] − γe[t + 1].
 across, stride = step * (direction @ x[t + 1]), step * norm2(direction)
-mixed_miss = miss[t] - c * miss[t + 1]
+mixed_miss = define("u[#1]", t, miss[t] - c * miss[t + 1], "u_{#1}")[t]
 
 _share, _tilt = beta / (1 + beta), gamma**2 * (1 + beta)
 _owed = function(t, _share * (m * miss[t] - _tilt * e[t]) ** 2 + _tilt * (1 - beta * gamma**2) * e[t] ** 2)

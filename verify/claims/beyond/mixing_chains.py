@@ -16,7 +16,7 @@ from verify.lemmas.logarithms import harmonic_sum
 from verify.probability import enumerated, require_small
 from verify.probability.iid import chances, g, m, random_streams, swapped
 
-i, q, tau, delta = integer("i"), integer("q"), integer("tau", r"\tau"), real("delta")
+i, tau, delta = integer("i"), integer("tau", r"\tau"), real("delta")
 size = define("q[#1]", t, floor((t - 1) / tau) + 1, "q_{#1}")  # of t's residue class modulo τ, up to t
 # The instances …, x[t − τ], x[t], numbered from 1.
 _member = cases((i >= 1) & (i <= size[t]), x[t - (size[t] - i) * tau], zero(VECTOR))

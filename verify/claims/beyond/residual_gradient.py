@@ -12,11 +12,11 @@ import tdcore
 from tdcore import ResidualGradient
 from tdcore.bellman import sequences
 from verify.lemmas.block_signs import power_is_a_sign, wave
+from verify.lemmas.residuals import minus, plus
 from verify.lemmas.short_steps import distance, values_of_the_step
 from verify.lemmas.vectors import u
 
 step, kappa = real("step", r"\mu"), real("kappa")
-plus, minus = 1 + gamma**2, 1 - gamma**2
 constant = (plus / minus) ** 2
 CASE = {"gamma": "1/2", "x": [[1, 0], [0, 1], [-1, 0]], "r": [1, -1], "tail": 2, "w_star": [1, "1/2"]}
 
@@ -270,14 +270,11 @@ def stalled_errors(p: Proof) -> Facts:
     @p.for_all(t, 0, T - 1)
     def each() -> Facts:
         known = [p.at(t), p.use(power_is_a_sign, m=t)]
-        own, other = (
-            p.have(e[t] == -outcome, known),
-            p.have(plus * e_star[t] == cases(wave == 1, -minus, gamma * minus), known),
-        )
+        own = p.have(e[t] == -outcome, known)
+        other = p.have(plus * e_star[t] == cases(wave == 1, -minus, gamma * minus), known)
         squares = [own.map(lambda z: z**2), other.map(lambda z: z**2), known[1], p.square(gamma)]
-        return p.have(
-            (minus**2 * e[t] ** 2 == plus**2 * e_star[t] ** 2) & (1 + wave <= 2 * e[t] ** 2), squares
-        )
+        ratio = p.have(minus**2 * e[t] ** 2 == plus**2 * e_star[t] ** 2, squares)
+        return [ratio, p.have(1 + wave <= 2 * e[t] ** 2, squares)]
 
     ratio = summed(p, minus**2 * error == plus**2 * error_star, lambda: each(t)[0])
     growth = summed(p, T + (1 - substitute(wave, {t: T})) / 2 <= 2 * error, lambda: each(t)[1])
@@ -285,9 +282,8 @@ def stalled_errors(p: Proof) -> Facts:
 
 
 def _attained(p: Proof) -> Facts:
-    still = p.induction(t, 0, T, w[t] == zero(VECTOR))(
-        lambda _: [p.given(rg.step.w)(t - 1), stalls(p, t - 1)]
-    )
+    each = p.induction(t, 0, T, w[t] == zero(VECTOR))
+    still = each(lambda _: [p.given(rg.step.w)(t - 1), stalls(p, t - 1)])
     return [still, p.use(stalled_errors, still)]
 
 

@@ -47,8 +47,8 @@ price = function(length, n * Y**2 * ln(1 + length * X**2 / (a * n)))
 
 # One segment has the trials past + 1, …, past + length. Numbered from 1, it is a stream of its own.
 own = {each: function(i, each[past + i]) for each in (x, y)}
-_starts_after_past = for_all(t, past + 1, past + length, start[t] == past + 1)
-segment = [past >= 0, length >= 1, past + length <= T, _starts_after_past]
+_one_start = for_all(t, past + 1, past + length, start[t] == past + 1)
+segment = [past >= 0, length >= 1, past + length <= T, _one_start]
 
 
 def _shifted(quantity: Term) -> Term:
@@ -57,7 +57,7 @@ def _shifted(quantity: Term) -> Term:
 
 def _goes_on(p: Proof, place: Term) -> Fact:
     trial = past + place
-    return p.have(continues[trial], p.given(_starts_after_past)(trial), p.unfold(start[trial]))
+    return p.have(continues[trial], p.given(_one_start)(trial), p.unfold(start[trial]))
 
 
 @lemma(
@@ -74,7 +74,7 @@ def is_vovk_on_a_segment(p: Proof) -> Fact:
     @p.assuming(past >= 1)
     def after_a_restart() -> Facts:
         facts = [
-            p.given(_starts_after_past)(past + 1),
+            p.given(_one_start)(past + 1),
             p.unfold(start[past + 1]),
             p.use(start_is_earlier, t=past),
         ]

@@ -75,10 +75,8 @@ def weights_swing(p: Proof) -> Facts:
         )
         known = [reward, outcomes(t), outcomes(t + 1), _prediction(p, signs, now), ahead]
         ideal = delta[t] == (1 - gamma) * high + (1 + gamma) * low * wave
-        error = p.have(
-            ideal,
-            by_values(p, ideal, {wave: (1, -1)}, signs, first=[*known, p.have(power(-1, t + 1) == -wave)]),
-        )
+        known += [p.have(power(-1, t + 1) == -wave)]
+        error = p.have(ideal, by_values(p, ideal, {wave: (1, -1)}, signs, first=known))
         move = p.have(delta[t] * direction(wave) == 2 * low * high * (gamma - c) * wave, error, signs)
         return p.have(_swings.args[1](t + 1), p.given(_moves[1])(t), move * rate * axis, signs)
 

@@ -121,8 +121,9 @@ def is_an_example(p: Proof) -> Fact:
 )
 def exceeded(p: Proof) -> Fact:
     """The stream of beyond.tls-constant.attained, with the run of TLS on it, is the example."""
-    instances, signs = (substitute(each, {T: k**4 + k}) for each in (family.instances, outcomes))
-    rewards = function(t, signs(t) - gamma * signs(t + 1))
+    shown, worth = (substitute(each[t], {T: k**4 + k}) for each in (family.instances, outcomes))
+    instances, signs = define("x̄[#1]", t, shown, r"\bar{x}_{#1}"), define("ȳ[#1]", t, worth, r"\bar{y}_{#1}")
+    rewards = define("r̄[#1]", t, signs(t) - gamma * signs(t + 1), r"\bar{r}_{#1}")
     chosen = {T: k**4 + k, a: k**2 + odds, Y: term(1), x: instances, r: rewards}
     p.note([p.have(chosen[T] >= 1), p.sign(chosen[a])])
     run = p.use(tls_has_a_run, **by_names(chosen))

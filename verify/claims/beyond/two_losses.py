@@ -20,7 +20,8 @@ from verify.oco import movement
 
 rho, S, theta = real("rho"), real("S"), real("theta")
 E = define("E", [], W * X + R / (1 - gamma))  # no prediction error is larger
-b_of_w = w[t] @ x[t] - r[t] - gamma * (w[t] @ x[t + 1])
+# The Bellman error, in terms of the weights.
+b_of_w = define("b̂[#1]", t, w[t] @ x[t] - r[t] - gamma * (w[t] @ x[t + 1]), r"\hat{b}_{#1}")[t]
 _run = [*standing, outcomes_bounded, recurrence, *linear, weights_bounded, comparator_bounded]
 
 
@@ -225,7 +226,7 @@ class TDLoss(Loss):
 
     def for_one_eta(self, p: Proof) -> Facts:
         ahead, lead = e[t + 1] + epsilon[t], 1 - q  # `ahead` is the error of f_t at x[t + 1]
-        share = lead * eta / (1 + eta)
+        share = define("ξ", [], lead * eta / (1 + eta), r"\xi")
         p.note(p.sign(share))
         later, moved = q + share, q + q**2 / share
 

@@ -66,12 +66,13 @@ def _projected(p: Proof, kept: Fact, projection: Fact, goal: Term, more: Callabl
     return p.have(goal, projection, entrywise(p, left + 2 * projection.right <= right, each))
 
 
+weighted = define("Φ[#1, #2]", [t, i], (delta + column[t][i]) * gap[t] ** 2, r"\Phi_{#1,#2}")
 close = each_step(each_entry(absolute(gap[t]) <= D_inf))
 
 
 def _regret(p: Proof) -> Facts:
     kept, price = _keeps_the_squares(p), D_inf**2 + 2 * eta**2
-    potential = function(t, over_entries((delta + column[t][i]) * gap[t] ** 2) - price * columns[t])
+    potential = function(t, over_entries(weighted[t][i]) - price * columns[t])
 
     def stretched(grows: Fact) -> Fact:
         return grows * p.use(square_is_bounded, p.given(close)(t)(i), q=gap[t], limit=D_inf)

@@ -35,7 +35,8 @@ class AMSGrad(Stepped, tdcore.Optimiser):
 amsgrad = runs(AMSGrad, convex_set, step=rate, schedule="sqrt-t", beta1=beta1, beta2=beta2, epsilon=epsilon)
 m, v, v_hat = (function(t, entry(getattr(amsgrad.state, name)[t])) for name in ("m", "v", "v_hat"))
 gap = function(t, entry(w[t] - w_star))
-stiffness = function(t, (sqrt(v_hat[t]) + epsilon) * sqrt(t) / rate)  # H/α_t, of the step before t
+# H/α_t, of the step before t.
+stiffness = define("K[#1, #2]", [t, i], (sqrt(v_hat[t]) + epsilon) * sqrt(t) / rate, "K_{#1,#2}")
 reach = G / sqrt(1 - beta2)  # m²/H is never larger
 
 m0, v0, peak, c = map(real, ("m0", "v0", "peak", "c"))
@@ -107,13 +108,14 @@ def _near(p: Proof, inside: Fact, when: Term) -> Fact:
     return within[0] * within[1]
 
 
-_share = (1 - beta1) * stiffness[t] * (gap[t] ** 2 - D**2) / 2 - beta1 * m[t] * gap[t]
-potential, entries = function(t, over_entries(_share)), over_entries(term(1))
+_share = (1 - beta1) * stiffness[t][i] * (gap[t] ** 2 - D**2) / 2 - beta1 * m[t] * gap[t]
+_part = define("Φ[#1, #2]", [t, i], _share, r"\Phi_{#1,#2}")
+potential, entries = function(t, over_entries(_part[t][i])), over_entries(term(1))
 price = (1 + beta1) / 2 * reach
 
 
 def _descends(p: Proof, kept: Fact, inside: Fact, count: Fact) -> Fact:
-    root, size, K = large_root(p, t + 1), rate / sqrt(t + 1), stiffness[t + 1]
+    root, size, K = large_root(p, t + 1), rate / sqrt(t + 1), stiffness[t + 1][i]
 
     def each() -> Facts:
         before, after, updates = _tamed(p, kept, t), _tamed(p, kept, t + 1), _updates(p, t)
@@ -122,7 +124,7 @@ def _descends(p: Proof, kept: Fact, inside: Fact, count: Fact) -> Fact:
         squares = [p.rule("square-root", kept(i)(when), p=v_hat[when]) for when in (t, t + 1)]
         higher = p.use(root_within, [squares, updates[0]], q=sqrt(v_hat[t]), c=sqrt(v_hat[t + 1]))[1]
         later = p.use(root_within, [root, p.rule("square-root", p=t)], q=sqrt(t), c=sqrt(t + 1))[1]
-        stiffer = p.have(stiffness[t] <= K, higher * (sqrt(t) / rate), later * (H / rate))
+        stiffer = p.have(stiffness[t][i] <= K, higher * (sqrt(t) / rate), later * (H / rate))
         young = [fact * (rate / H / sqrt(t + 1)) for fact in (p.square(m[t + 1] - K * entry(move)), after[0])]
         paid = p.have(2 * m[t + 1] * entry(move) - K * entry(move) ** 2 <= reach * size, young)
         return [same.flipped, updates[2], (1 + beta1) * paid, (1 - beta1) * (stiffer * _near(p, inside, t))]
@@ -143,7 +145,7 @@ def _regret(p: Proof) -> Facts:
 
     def at_the_ends() -> Facts:
         last = p.note(_tamed(p, kept, T))
-        weight = [p.sign(stiffness[T] * gap[T] ** 2), last[2] * (sqrt(T) * D**2 / rate)]
+        weight = [p.sign(stiffness[T][i] * gap[T] ** 2), last[2] * (sqrt(T) * D**2 / rate)]
         squares = [kept(i)(T)[0] * gap[T] ** 2, G**2 * _near(p, inside, T), p.sign(G * D)]
         pull = p.use(root_within, squares, q=m[T] * gap[T], c=G * D)[1]
         return [p.use(root_of_zero), [(1 - beta1) * each for each in weight], beta1 * pull]
