@@ -59,7 +59,7 @@ def factors_cancel(p: Proof) -> Fact:
 def gain_over_cost(p: Proof) -> Facts:
     """A block's gain over its cost is the share that is kept, times the constant."""
     p.note([p.use(signs), p.use(powers_fall, k=d)[0]])
-    p.note([p.sign(excess), p.sign(1 - q**2), p.sign(most)])
+    p.note([p.sign(excess), p.sign(1 - q**2), p.sign(most), p.sign(variance), p.sign(1 - gamma * q)])
     equal = variance * gamma / ((1 - gamma * q) * (1 - gamma)) * p.given(balanced[0])
     return [p.use(factors_cancel) * ((1 - rho) ** 2 * spread), _kept * p.have(_best == constant, equal)]
 
