@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property, lru_cache
 from typing import Any
 
 import gmpy2
@@ -23,14 +25,22 @@ RATIONALS = (int, Fraction, type(mpq()), type(gmpy2.mpz()))
 EXACT_BITS_PER_BIT = 100  # a fraction this many times longer than the precision becomes an interval
 
 
+@lru_cache(maxsize=1000)
+def _around(p: int, q: int, bits: int) -> intervals.Bounds:
+    return libmp.from_rational(p, q, bits, "f"), libmp.from_rational(p, q, bits, "c")
+
+
 def _arithmetic(exact: Callable[..., Any], enclosing: Callable[..., Any], swap: bool = False) -> Any:
+    divides = exact is operator.truediv
+
     def method(self: Enclosure, other: Any) -> Enclosure:
+        bits = self.bits
         if type(other) is not Enclosure:
-            if not isinstance(other, RATIONALS):
+            if type(other) is not int and not isinstance(other, RATIONALS):
                 return NotImplemented
-            other = Enclosure(mpq(other), self.bits)
-        u, v, bits = (other, self, self.bits) if swap else (self, other, self.bits)
-        if exact is operator.truediv and v == 0:
+            other = Enclosure(mpq(other), bits)
+        u, v = (other, self) if swap else (self, other)
+        if divides and v == 0:
             raise ZeroDivisionError("division by zero")
         if u.exact is not None and v.exact is not None:
             result = Enclosure(exact(u.exact, v.exact), bits)
@@ -49,9 +59,12 @@ def _comparison(relation: str) -> Any:
     exact, enclosing = getattr(operator, relation), intervals.RELATIONS[relation]
 
     def method(self: Enclosure, other: Any) -> bool:
-        if not isinstance(other, (Enclosure, *RATIONALS)):
-            return NotImplemented  # type: ignore[no-any-return]
-        other = self._like(other)
+        if type(other) is int and self.exact is not None:
+            return bool(exact(self.exact, other))
+        if type(other) is not Enclosure:
+            if not isinstance(other, RATIONALS):
+                return NotImplemented  # type: ignore[no-any-return]
+            other = Enclosure(mpq(other), self.bits)
         if self is other:
             return bool(exact(0, 0))
         if self.exact is not None and other.exact is not None:
@@ -75,7 +88,7 @@ class Enclosure:
     def bounds(self) -> Any:
         if self._bounds is None:
             p, q = self.exact.numerator, self.exact.denominator
-            self._bounds = tuple(libmp.from_rational(p, q, self.bits, way) for way in "fc")
+            self._bounds = _around(p, q, self.bits)
         return self._bounds
 
     def _like(self, other: Any) -> Enclosure:
@@ -180,9 +193,14 @@ class Enclosures(Arithmetic):
 
     digits: int = 50
 
+    @cached_property
+    def bits(self) -> int:
+        return int(libmp.dps_to_prec(self.digits))
+
     def number(self, value: Any) -> Enclosure:
         if type(value) is Enclosure:
             return value
-        return Enclosure(
-            mpq(value) if isinstance(value, RATIONALS) else rational(value), libmp.dps_to_prec(self.digits)
-        )
+        return Enclosure(mpq(value) if isinstance(value, RATIONALS) else rational(value), self.bits)
+
+    def in_use(self) -> Any:
+        return nullcontext()  # each number carries its own precision

@@ -33,6 +33,12 @@ BY_PARTS: dict[str, Callable[..., Any]] = {
     "<": operator.lt,
     "not": operator.not_,
 }
+FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+    "ln": tdcore.log,
+    "exp": tdcore.exp,
+    "sqrt": tdcore.sqrt,
+    "floor": math.floor,
+}
 # Abbreviations that are computed from what they show, not from what they mean.
 ABBREVIATIONS: dict[str, Callable[..., Any]] = {
     "absolute": abs,
@@ -102,25 +108,37 @@ class Evaluator:
         self._models = {each: model for model in models for each in (*model.defines, *model.keeps)}
         self._memo: dict[Any, Any] = {}
 
-    def __call__(self, node: Term, scope: Scope = NO_SCOPE) -> Any:
+    def of(self, node: Term, scope: Scope = NO_SCOPE) -> Any:
         op, args = node.op, node.args
         if op == "variable":
-            return scope[node] if node in scope else self._variable(node)
+            if node in scope:
+                return scope[node]
+            return self.values[node] if node in self.values else self._variable(node)
         if op == "number":
             return node.data.numerator if node.sort == INT else self.arithmetic.number(node.data)
-        if op in BY_PARTS:
-            return BY_PARTS[op](*[self(arg, scope) for arg in args])
         if op == "apply" and args[0].op != "constant":
-            return self(args[0], scope)(self(args[1], scope))
+            return self.of(args[0], scope)(self.of(args[1], scope))
         if op == "scale":  # the array goes first, so that numpy does the multiplying
-            left, right = self(args[0], scope), self(args[1], scope)
+            left, right = self.of(args[0], scope), self.of(args[1], scope)
             return left * right if args[1].sort in SCALARS else right * left
-        key = self._key(scope, node)
+        if op in BY_PARTS:
+            if len(args) == 1:
+                return BY_PARTS[op](self.of(args[0], scope))
+            return BY_PARTS[op](self.of(args[0], scope), self.of(args[1], scope))
+        if op == "lambda":
+            return self._function(node, scope)
+        key = self._key(scope, node) if scope else (id(node),)
         if key is None:
             return self._compute(node, scope)
         if key not in self._memo:
             self._memo[key] = self._compute(node, scope)
         return self._memo[key]
+
+    __call__ = of  # Python calls a method faster than an object, so this class uses the method
+
+    def _function(self, node: Term, scope: Scope) -> Callable[[Any], Any]:
+        bound, body = node.args
+        return lambda value: self.of(body, {**scope, bound: value})
 
     def _key(self, scope: Scope, *nodes: Term) -> Any:
         """What identifies the value of some terms, if they depend on bound integers alone."""
@@ -162,7 +180,7 @@ class Evaluator:
 
     def real(self, node: Term, scope: Scope = NO_SCOPE) -> Any:
         """The value of a scalar, as a number of the arithmetic even if it is an integer."""
-        value = self(node, scope)
+        value = self.of(node, scope)
         return self.arithmetic.number(value) if type(value) is int else value
 
     def _compute(self, node: Term, scope: Scope) -> Any:
@@ -171,55 +189,56 @@ class Evaluator:
             case "named":
                 return self._named(node, scope)
             case "divide":
-                return self(args[0], scope) / self.real(args[1], scope)
+                return self.of(args[0], scope) / self.real(args[1], scope)
             case "power":
-                return self(args[0], scope) ** node.data
+                return self.of(args[0], scope) ** node.data
             case "if":
-                return self(args[1] if self(args[0], scope) else args[2], scope)
+                return self.of(args[1] if self.of(args[0], scope) else args[2], scope)
             case "fold":
                 return self._fold(node, scope)
-            case "lambda":
-                return lambda value: self(args[1], {**scope, args[0]: value})
             case "constant":
                 return {"n": lambda: self.n, "I": lambda: self.arithmetic.identity(self.n)}[name_of(node)]()
             case "apply":
                 return self._standard(name_of(args[0]), args[1], scope)
             case "==":
-                difference = np.ravel(self(args[0], scope) - self(args[1], scope))
-                return not any(findings(lambda entry: not tdcore.is_zero(entry), difference.tolist()))
+                difference = self.of(args[0], scope) - self.of(args[1], scope)
+                if type(difference) is int:
+                    return difference == 0
+                return not any(
+                    findings(lambda entry: not tdcore.is_zero(entry), np.ravel(difference).tolist())
+                )
             case "and":
-                return not any(findings(lambda arg: not self(arg, scope), args))
+                return not any(findings(lambda arg: not self.of(arg, scope), args))
             case "or":
-                return any(findings(lambda arg: self(arg, scope), args))
+                return any(findings(lambda arg: self.of(arg, scope), args))
             case "implies":
-                return self(~args[0] | args[1], scope)
+                return self.of(~args[0] | args[1], scope)
             case "forall" if self.samples:
-                return all(map(self(args[0], scope), self.samples(args[0].sort[0])))
+                return all(map(self.of(args[0], scope), self.samples(args[0].sort[0])))
         raise Undefined(f"one case cannot settle {node}")
 
     def _standard(self, name: str, argument: Term, scope: Scope) -> Any:
         if argument.sort == MATRIX:
-            matrix = self(argument, scope)
+            matrix = self.of(argument, scope)
             if name == "pinv":
                 return matrices.pseudoinverse(matrix, self.arithmetic.identity(self.n))
             return {"det": matrices.determinant, "rank": matrices.rank}[name](matrix)
         if name == "unit":
-            return Series(self.arithmetic.identity(self.n), 1)(self(argument, scope))
-        functions = {"ln": tdcore.log, "exp": tdcore.exp, "sqrt": tdcore.sqrt, "floor": math.floor}
-        return functions[name](self.real(argument, scope))  # type: ignore[operator]
+            return Series(self.arithmetic.identity(self.n), 1)(self.of(argument, scope))
+        return FUNCTIONS[name](self.real(argument, scope))
 
     def _named(self, node: Term, scope: Scope) -> Any:
         name, shown = node.data, node.args[1:]
         if isinstance(name, Definition):
             if name.compute:
-                return self._admit(name.compute(*[self(arg, scope) for arg in shown]), node.sort, node)
+                return self._admit(name.compute(*[self.of(arg, scope) for arg in shown]), node.sort, node)
             if name.shortcut and self.shortcuts and (quick := self.shortcut(node, scope)):
-                return quick(*[self(arg, scope) for arg in shown[: len(name.parameters)]])
+                return quick(*[self.of(arg, scope) for arg in shown[: len(name.parameters)]])
         elif name in ABBREVIATIONS:
-            return ABBREVIATIONS[name](*[self(arg, scope) for arg in shown])
+            return ABBREVIATIONS[name](*[self.of(arg, scope) for arg in shown])
         elif name == "for_all":
-            return not any(findings(lambda each: not self(*each), self._instances(node, scope)))
-        return self(node.args[0], scope)
+            return not any(findings(lambda each: not self.of(*each), self._instances(node, scope)))
+        return self.of(node.args[0], scope)
 
     def shortcut(self, node: Term, scope: Scope) -> Any:
         """A definition's quick function of its parameters, if all else that it uses is plain data."""
@@ -228,7 +247,9 @@ class Evaluator:
         if (key := self._key(scope, *uses)) is None:
             return None
         if (definition, key) not in self._memo:
-            data = {name_of(each): self(use, scope) for each, use in zip(definition.uses, uses, strict=True)}
+            data = {
+                name_of(each): self.of(use, scope) for each, use in zip(definition.uses, uses, strict=True)
+            }
             plain = all(isinstance(value, Series) or not callable(value) for value in data.values())
             self._memo[definition, key] = definition.shortcut(**data) if plain else None
         return self._memo[definition, key]
@@ -236,18 +257,18 @@ class Evaluator:
     def _fold(self, node: Term, scope: Scope) -> Any:
         """Folds that differ only in where they end share their partial results."""
         step, start, first, last = node.args
-        begin, end = self(first, scope), self(last, scope)
+        begin, end = self.of(first, scope), self.of(last, scope)
         key = self._key(scope, step, start)
         states = [] if key is None else self._memo.setdefault(("fold", key, begin), [])
         if not states:
-            states.append(self(start, scope))
-        advance = self(step, scope)
+            states.append(self.of(start, scope))
+        advance = self.of(step, scope)
         while len(states) <= end - begin + 1:
             states.append(advance(begin + len(states) - 1)(states[-1]))
         return states[max(0, end - begin + 1)]
 
     def _instances(self, node: Term, scope: Scope) -> Iterator[tuple[Term, Scope]]:
-        (t, body), first, last = node.args[1].args, self(node.args[2], scope), self(node.args[3], scope)
+        (t, body), first, last = node.args[1].args, self.of(node.args[2], scope), self.of(node.args[3], scope)
         if t.sort != INT:
             raise Undefined(f"the index {t} is not an integer")
         return ((body, {**scope, t: index}) for index in range(first, last + 1))
@@ -266,7 +287,7 @@ class Evaluator:
             yield node, scope
         else:
             try:
-                applies = self(node.args[0], scope)
+                applies = self.of(node.args[0], scope)
             except Undecided:
                 yield node, scope
             else:
@@ -281,7 +302,7 @@ class Evaluator:
         return self.arithmetic.number(value) if sort == REAL else self.arithmetic.array(value)
 
     def shape(self, sort: Sort) -> tuple[int, ...]:
-        return {VECTOR: (self.n,), MATRIX: (self.n, self.n)}.get(sort, ())
+        return (self.n,) if sort == VECTOR else (self.n, self.n) if sort == MATRIX else ()
 
 
 def findings(look: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:

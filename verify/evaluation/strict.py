@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from verify.language import notation
-from verify.proof.terms import BOOL, INT, Sort, Term
+from verify.proof.terms import BOOL, INT, REAL, Sort, Term
 
 from .enclosure import RATIONALS, Enclosure
 from .evaluator import Evaluator, Scope, Series, Undefined
@@ -17,6 +16,8 @@ class Misstated(Undefined):
 
 class StrictEvaluator(Evaluator):
     def _admit(self, value: Any, sort: Sort, source: Term) -> Any:
+        if type(value) is Enclosure and sort == REAL:
+            return value
         if isinstance(value, Series):
             for entry in value.entries:
                 self._admit(entry, sort[1], source)
@@ -30,6 +31,6 @@ class StrictEvaluator(Evaluator):
         return value
 
     def _named(self, node: Term, scope: Scope) -> Any:
-        if notation(node) == "power" and self(node.args[2], scope) < 0:
+        if node.data == "power" and self.of(node.args[2], scope) < 0:
             raise Misstated(f"the exponent of {node} is negative in some case: divide by a power instead")
         return super()._named(node, scope)

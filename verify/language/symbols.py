@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from verify.proof.notation import named
@@ -36,6 +37,7 @@ def symbol(name: str, sort: Sort, latex: str | None = None) -> Term:
     return variable(Symbol(name, latex), sort)
 
 
+@cache
 def name_of(each: Term) -> str:
     label = each.data[1]
     primes = ""

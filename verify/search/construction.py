@@ -229,9 +229,9 @@ def as_fraction(number: Enclosure, digits: int, rounding: str = decimal.ROUND_HA
     """The number itself if it is a short fraction, and otherwise a decimal near it."""
     if number.exact is None:
         return rounded(Fraction(number.decimal(40)), digits, rounding)
-    exact = fraction(number.exact)
+    exact = number.exact
     short = abs(exact.numerator) * exact.denominator < 10 ** (2 * digits)
-    return exact if short else rounded(exact, digits, rounding)
+    return fraction(exact) if short else rounded(exact, digits, rounding)
 
 
 class Exactly(FromPoint):

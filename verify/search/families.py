@@ -1,7 +1,8 @@
 """Where the search starts: structured families of sequences, and variations on a good point."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -16,7 +17,14 @@ from .recipe import Recipe, entry_sort
 DECADE = math.log(10)
 
 
+def one_of(random: Generator, options: Sequence[Any]) -> Any:
+    """`random.choice`, in a fifth of the time."""
+    return options[random.integers(len(options))]
+
+
 def _tenths(random: Generator, *shape: int) -> Array:
+    if math.prod(shape) == 1:  # one number is much quicker to draw than an array of one
+        return np.array(int(random.integers(-10, 11)) / 10).reshape(shape)
     return random.integers(-10, 11, shape) / 10
 
 
@@ -27,8 +35,8 @@ def _periodic(T: int, n: int, random: Generator) -> Array:
 def _signed(signs: Callable[[Array, Generator], Array]) -> Callable[[int, int, Generator], Array]:
     def family(T: int, n: int, random: Generator) -> Array:
         direction = _tenths(random, n)
-        direction[random.integers(n)] = random.choice([-1, 1])
-        return np.outer((-1.0) ** signs(np.arange(T), random), direction)
+        direction[random.integers(n)] = one_of(random, [-1, 1])
+        return (-1.0) ** signs(np.arange(T), random)[:, None] * direction
 
     return family
 
@@ -60,9 +68,10 @@ FAMILIES: dict[str, Callable[[int, int, Generator], Array]] = {
 
 def _row_sizes(T: int, random: Generator) -> Array:
     """In decades: level, geometric growth or decay, or scattered."""
-    t = np.arange(T)
-    growth = (t - T / 2) * random.normal(0.5, 1) * min(0.5, 4 / max(T, 1))
-    return [0.0 * t, 0.0 * t, growth, random.normal(0, 0.5, T)][random.integers(4)]
+    rate, scattered, way = random.normal(0.5, 1), random.normal(0, 0.5, T), random.integers(4)
+    if way == 2:
+        return (np.arange(T) - T / 2) * rate * min(0.5, 4 / T)
+    return scattered if way == 3 else np.zeros(T)
 
 
 def fresh_point(
@@ -73,18 +82,32 @@ def fresh_point(
     for each in recipe.reals:
         name, axes = name_of(each), {VECTOR: 1, MATRIX: 2}.get(entry_sort(each), 0)
         T, width = shape.lengths.get(name, 1), shape.n if axes else 1
-        chosen = "random" if random.random() < 0.3 else random.choice(list(FAMILIES))
+        chosen = "random" if random.random() < 0.3 else one_of(random, list(FAMILIES))
         if not axes and (T == 1 or chosen in ("one-hot", "near-collinear")):
             chosen = "random"
         rows = FAMILIES[family if family and axes else chosen](T * width if axes == 2 else T, width, random)
-        point[name, "entries"] = np.clip(rows, -1, 1).reshape(T, *[shape.n] * axes)
-        point[name, "size"] = DECADE * np.round(random.uniform(-1, 1, 1) * 2 * decades)
+        point[name, "entries"] = np.minimum(np.maximum(rows, -1.0), 1.0).reshape(T, *[shape.n] * axes)
+        point[name, "size"] = np.array([DECADE * round((2 * random.random() - 1) * 2 * decades)])
         point[name, "rows"] = DECADE * _row_sizes(T, random) if T > 1 else np.zeros(T)
     return point
 
 
+def flattened(point: Point) -> Array:
+    return np.concatenate(list(point.values()), axis=None) if point else np.zeros(0)
+
+
+def shaped(whole: Array, like: Point) -> Point:
+    """The inverse of `flattened`."""
+    point, first = {}, 0
+    for key, block in like.items():
+        part = whole[first : (first := first + block.size)]
+        point[key] = part if block.ndim == 1 else part.reshape(block.shape)
+    return point
+
+
 def jiggled(point: Point, random: Generator, amount: float) -> Point:
-    return {key: block + random.normal(0, amount, block.shape) for key, block in point.items()}
+    whole = flattened(point)
+    return shaped(whole + random.normal(0, amount, len(whole)), point)
 
 
 def _rows_to_copy(old: int, new: int, way: int, where: float) -> Array:
@@ -105,7 +128,10 @@ def resized(point: Point, recipe: Recipe, shape: Shape, random: Generator) -> Po
     """A point of another shape that resembles this one. This grows a short solution into a long one."""
     result, way, where = fresh_point(recipe, shape, random), int(random.integers(4)), random.random()
     for (name, part), block in result.items():
-        if len(old := point.get((name, part), block)) and len(block):
+        old = point.get((name, part), block)
+        if old.shape == block.shape:
+            block[:] = old
+        elif len(old) and len(block):
             rows = _rows_to_copy(len(old), len(block), way, where)
             copied = old[rows]
             if part == "rows" and way != 1 and len(old) > 1 and where * 100 % 1 < 0.5:
@@ -125,8 +151,8 @@ def mutated(point: Point, recipe: Recipe, shape: Shape, random: Generator) -> Po
     other = fresh_point(recipe, shape, random) if way == 0 or not shape.lengths else result
     longest = max([1, *shape.lengths.values()])
     length = 1 + int(longest ** random.random() / 2)
-    start = random.choice([0, max(longest - length, 0), *random.integers(longest, size=2)])
-    passage, (source, target) = slice(start, start + length), random.integers(longest, size=2)
+    start = one_of(random, [0, max(longest - length, 0), random.integers(longest), random.integers(longest)])
+    passage, source, target = slice(start, start + length), random.integers(longest), random.integers(longest)
     for (name, part), block in result.items():
         if name not in shape.lengths or part == "size":
             if random.random() < (0.15 if shape.lengths else 0.4):
@@ -139,6 +165,7 @@ def mutated(point: Point, recipe: Recipe, shape: Shape, random: Generator) -> Po
             block[passage] += random.normal(0, 0.6, block[passage].shape)
         elif way > 2 and len(block) > max(source, target):  # drop some rows here, and double some there
             count = 1 if way < 5 else 1 + length // 4
-            rows = np.sort([*range(len(block)), *np.arange(target, target + count) % len(block)])
-            block[:] = block[np.delete(rows, slice(source, source + count))]
+            rows = sorted([*range(len(block)), *(k % len(block) for k in range(target, target + count))])
+            del rows[source : source + count]
+            block[:] = block[rows]
     return result

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, Literal
@@ -15,6 +16,7 @@ from verify.evaluation.evaluator import NO_SCOPE, Scope
 from verify.proof.terms import Term
 
 from .construction import LIMITS, FromPoint, Point, Shape, scopes
+from .families import flattened, shaped
 from .hypotheses import conjuncts
 from .program import MARGIN, PENALTY, Program, assemble
 from .recipe import Recipe
@@ -98,6 +100,14 @@ def _score(value: Evaluator, leaf: Term, scope: Scope, measure: str) -> Any:
     return 1 + violation(value, leaf, scope)
 
 
+def _limits(point: Point, goal: Goal) -> Array:
+    return (
+        np.repeat([goal.limit(key) for key in point], [block.size for block in point.values()])
+        if point
+        else np.zeros(0)
+    )
+
+
 @dataclass
 class Landscape:
     """The score on all points of one shape that take the same branches as the point that was traced."""
@@ -109,9 +119,7 @@ class Landscape:
     work: int  # operations traced
 
     def __post_init__(self) -> None:
-        self.limit = np.array(
-            [self.goal.limit(key) for key, block in self.layout.items() for _ in block.flat]
-        )
+        self.limit = _limits(self.layout, self.goal)
 
     @property
     def flat(self) -> bool:
@@ -124,16 +132,18 @@ class Landscape:
         """The best score and its point, the evaluations spent, and the point to trace next, if it strayed."""
         from .climb import climb  # numba is slow to import, and an example may already refute the claim
 
-        whole = np.concatenate([[], *(start[key].ravel() for key in self.layout)])
-        whole, limit = whole.clip(-self.limit, self.limit), self.limit[self.read]
+        whole = flattened({key: start[key] for key in self.layout})
+        whole, limit = np.minimum(np.maximum(whole, -self.limit), self.limit), self.limit[self.read]
         z, best, score, spent = whole[self.read], whole[self.read], -math.inf, 0
-        forces = np.zeros(len(self.program.conditions))
+        program, forces = self.program, np.zeros(len(self.program.conditions))
         stages = STAGES if closely and len(forces) and budget >= 60 else [(PENALTY, MARGIN)]
         for weight, margin in stages:
-            program, top = self.program._replace(weight=weight, shifts=forces / weight + margin), z.copy()
+            if stages is STAGES:
+                program = program._replace(weight=weight, shifts=forces / weight + margin)
+            top = z.copy()
             height, used, on_course = climb(program, z, limit, top, budget // len(stages), tolerance, enough)
             score, best, spent = max(score, height), top if height > score else best, spent + used
-            if score >= enough:
+            if score >= enough or stages is not STAGES:
                 break
             forces = weight * (program.slots[program.conditions] + program.shifts).clip(0)
         return score, self._point(whole, best), spent, None if on_course else self._point(whole, z)
@@ -142,19 +152,22 @@ class Landscape:
         return self.climb(point, 1, 0)[0]
 
     def _point(self, whole: Array, z: Array) -> Point:
-        whole, point, first = whole.copy(), {}, 0
+        whole = whole.copy()
         whole[self.read] = z
-        for key, block in self.layout.items():
-            point[key], first = whole[first : first + block.size].reshape(block.shape), first + block.size
-        return point
+        return shaped(whole, self.layout)
 
 
 def trace(recipe: Recipe, shape: Shape, point: Point, goal: Goal, limit: float = math.inf) -> Landscape:
     """Run the claim's models and evaluate its goal once, on a tape."""
-    tape, claim = Tape(limit), recipe.claim
-    point = {key: block.clip(-goal.limit(key), goal.limit(key)) for key, block in point.items()}
-    record: Any = np.frompyfunc(tape.input, 1, 1)
-    built = FromPoint(recipe, shape, {key: record(block) for key, block in point.items()}, Custom(tape.zero))
+    with closing(Tape(limit)) as tape:
+        return _trace(recipe, shape, point, goal, tape)
+
+
+def _trace(recipe: Recipe, shape: Shape, point: Point, goal: Goal, tape: Tape) -> Landscape:
+    claim, limits = recipe.claim, _limits(point, goal)
+    whole = flattened(point).clip(-limits, limits)
+    point, coordinates = shaped(whole, point), list(map(tape.input, whole.tolist()))
+    built = FromPoint(recipe, shape, shaped(np.fromiter(coordinates, object), point), Custom(tape.zero))
     inputs = {each: built(each) for each in (*claim.inputs, *recipe.twins)}
     value = Evaluator(inputs, shape.n, built.arithmetic, claim.models, shortcuts=True)
 
@@ -174,5 +187,4 @@ def trace(recipe: Recipe, shape: Shape, point: Point, goal: Goal, limit: float =
     conditions = [each for each in conditions if each.code != CONSTANT or each.value > 0]
     # Outside the hypotheses the score may be unbounded, so it is capped for the penalty to win.
     objective = score / (1 + (score - 1).maximum(0) / 2) if conditions else score
-    coordinates = [number for block in built.point.values() for number in block.flat]
     return Landscape(*assemble(objective, score, conditions, coordinates), point, goal, len(tape.numbers))

@@ -13,7 +13,7 @@ from verify.statements.assessment import PRECISIONS
 from verify.statements.witness import Case, judge
 
 from .construction import LIMITS, Exactly, Point, Shape
-from .families import fresh_point, jiggled, mutated, resized
+from .families import fresh_point, jiggled, mutated, one_of, resized
 from .objective import Goal, Landscape, trace
 from .recipe import Recipe
 from .shapes import choose_shape, repicked
@@ -83,7 +83,7 @@ def _start(recipe: Recipe, restart: Restart, shape: Shape, best: Point | None, r
     if restart.parent:
         return jiggled(resized(restart.parent.point, recipe, shape, random), random, 1e-2)
     # A structured point is often a stationary one, or one at which the tape would be a special case.
-    point = jiggled(fresh_point(recipe, shape, random), random, random.choice([1e-2, 0.2]))
+    point = jiggled(fresh_point(recipe, shape, random), random, one_of(random, [1e-2, 0.2]))
     return {key: block / 5 for key, block in point.items()} if restart.central else point
 
 
@@ -108,8 +108,7 @@ def _optimise(recipe: Recipe, restart: Restart, shape: Shape, random: Generator,
                 strayed = varied or _start(recipe, restart, shape, None, random)
             elif top and varied and not strayed and top[3] is not shape:
                 land, shape = top[2:]
-            ideas = np.random.default_rng(idea)
-            start = strayed or _start(recipe, restart, shape, varied, ideas)
+            start = strayed or _start(recipe, restart, shape, varied, ideas := np.random.default_rng(idea))
             if land and not strayed and (others := min(restart.screened - 1, credit // (2 * START_COST))):
                 starts = [start, *(_start(recipe, restart, shape, varied, ideas) for _ in range(others))]
                 start = max(starts, key=land.height)

@@ -14,10 +14,13 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
+from gmpy2 import invert
+
 from tdcore import rational
 
 ADD, SUBTRACT, MULTIPLY, DIVIDE, MAXIMUM, MINIMUM, SQRT, EXP, LOG, INPUT, CONSTANT = range(11)
 PRIME = 1_000_000_000_000_000_003
+_VALUE = operator.attrgetter("value")
 
 
 class TapeFull(ArithmeticError):
@@ -30,7 +33,7 @@ def _binary(
     def method(u: Traced, v: Any) -> Traced:
         tape = u.tape
         if type(v) is not Traced:
-            if not isinstance(v, Real):
+            if type(v) is not int and not isinstance(v, Real):
                 return NotImplemented
             v = tape.constant(v)
         if swap:
@@ -45,7 +48,7 @@ def _binary(
 def _quotient(p: int, q: int) -> int:
     if not q:
         raise ZeroDivisionError("division by zero")
-    return p * pow(q, -1, PRIME)
+    return p * int(invert(q, PRIME))
 
 
 class Traced:
@@ -89,7 +92,7 @@ class Traced:
 
     def _choice(self, code: int, choose: Callable[..., Traced], other: Any) -> Traced:
         other = other if type(other) is Traced else self.tape.constant(other)
-        chosen = choose(self, other, key=float)
+        chosen = choose(self, other, key=_VALUE)
         settled = self is other or self.code == other.code == CONSTANT
         return chosen if settled else self._opaque(code, chosen.value, other)
 
@@ -175,14 +178,18 @@ class Tape:
         return number
 
     def constant(self, value: Any) -> Traced:
-        if value not in self.constants:
+        if (number := self.constants.get(value)) is None:
             exact = rational(value)
             residue = _quotient(int(exact.numerator), int(exact.denominator) % PRIME) % PRIME
-            self.constants[value] = self.record(CONSTANT, float(exact), residue)
-        return self.constants[value]
+            number = self.constants[value] = self.record(CONSTANT, float(exact), residue)
+        return number
 
     def input(self, value: float) -> Traced:
         return self.record(INPUT, value, self.generator.randrange(PRIME))
+
+    def close(self) -> None:
+        """A tape and its numbers refer to each other. Parted, they are freed with no search for garbage."""
+        vars(self).clear()
 
 
 def size(*numbers: Traced) -> Traced:

@@ -1,5 +1,6 @@
 """Judge a claim on one case, in exact and interval arithmetic. This is what `refuted` rests on."""
 
+import math
 import random
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from fractions import Fraction
 from typing import Any, Literal
 
 import numpy as np
+from gmpy2 import mpq
 
 from tdcore import Arithmetic, InputError, LearnerError, Undecided
 from verify.evaluation import Enclosures, Evaluator, Series, is_finite_statement
@@ -138,8 +140,8 @@ def _deviation(claim: Claim, value: Evaluator, learners: bool, refuting: bool) -
     def samples(sort: Sort) -> Iterable[Any]:
         for size in (0, 1, 1, 1, 4, 4, 16, 64) if sort in QUANTITIES else ():
             shape = value.shape(sort)
-            draws = [Fraction(generator.randint(-8, 8) * size, 16) for _ in range(int(np.prod(shape)))]
-            yield value.convert(np.array(draws).reshape(shape) if shape else draws[0], sort)
+            draws = [mpq(generator.randint(-8, 8) * size, 16) for _ in range(math.prod(shape))]
+            yield value.convert(np.array(draws, object).reshape(shape) if shape else draws[0], sort)
 
     value.samples, found = samples, []
     for model in claim.models:
