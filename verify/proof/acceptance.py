@@ -35,7 +35,8 @@ def accept(
     """
     if goal.free or not (dimension is None or (type(dimension) is int and dimension >= 1)):
         raise ProofError("the goal must be closed, and a dimension a positive int")
-    hypotheses = tautology(goal, [theorem]).hypotheses - (set() if dimension is None else {n == dimension})
+    shown = theorem if type(theorem) is Theorem and theorem.conclusion is goal else tautology(goal, [theorem])
+    hypotheses = shown.hypotheses - (set() if dimension is None else {n == dimension})
     rules = {name: closed(rule) for name, rule in RULES.items() if closed(rule) in hypotheses}
     claims = {name: closed(each) for name, each in citable.items() if closed(each) in hypotheses}
     if hypotheses - {*rules.values(), *claims.values()}:

@@ -38,10 +38,8 @@ def cancel(products: Products) -> tuple[Term, ...]:
 @cache
 def confirm_comparisons(node: Term) -> None:
     """Check the normal forms by which `formula` settles a comparison, or takes two for the same."""
-    if node.op == "named":
-        confirm_comparisons(node.args[0])
-    if node.op in ("not", "and", "or", "implies"):
-        for arg in node.args:
+    if node.op in ("named", "not", "and", "or", "implies"):
+        for arg in node.args[:1] if node.op == "named" else node.args:
             confirm_comparisons(arg)
     if node.op in ("<=", "=="):
         _confirm(node.args[1] - node.args[0])
