@@ -19,6 +19,18 @@ class Clause(NamedTuple):
     premise: Term
     formula: Formula
     atoms: tuple[str, ...]
+    known: dict[
+        tuple[bool | None, ...], tuple[Formula, Truth]
+    ]  # what `under` has found, by the atoms' values
+
+    def under(self, truth: Truth) -> tuple[Formula, Truth]:
+        """What is left to satisfy, and the values that this forces. Nothing is left if those suffice."""
+        values = tuple(map(truth.get, self.atoms))
+        if (found := self.known.get(values)) is None:
+            left = assign(self.formula, truth)
+            stated = {} if isinstance(left, bool) else forced(left)
+            found = self.known[values] = True if assign(left, stated) is True else left, stated
+        return found
 
 
 def _atoms(f: Formula) -> tuple[str, ...]:
@@ -30,7 +42,9 @@ def _atoms(f: Formula) -> tuple[str, ...]:
 @cache
 def clauses_of(premise: Term) -> list[Clause]:
     f = formula(premise)
-    return [Clause(premise, g, _atoms(g)) for g in (f[1:] if isinstance(f, tuple) and f[0] == "and" else [f])]
+    return [
+        Clause(premise, g, _atoms(g), {}) for g in (f[1:] if isinstance(f, tuple) and f[0] == "and" else [f])
+    ]
 
 
 def rule_out(clauses: list[Clause], learn: Learn) -> Reasons:
@@ -39,24 +53,25 @@ def rule_out(clauses: list[Clause], learn: Learn) -> Reasons:
 
 
 def _search(clauses: list[Clause], learn: Learn, pending: Any, count: int, truth: Truth, why: Any) -> Reasons:
-    """`pending` is what `truth` leaves of the first `count` clauses, and `why` has each value's reasons."""
+    """`pending` are those of the first `count` clauses that are open, and `why` has each value's reasons."""
     while True:
-        due = [*pending, *((clause.formula, clause) for clause in clauses[count:])]
+        due = [*pending, *clauses[count:]]
         pending, count, settled = [], len(clauses), len(truth)
-        for f, clause in due:
-            if (f := assign(f, truth)) is True:
-                continue
-            if f is False or (stated := forced(f)):
-                reasons = frozenset({clause.premise}).union(*[why[a] for a in clause.atoms if a in why])
-                if f is False:
+        for clause in due:
+            left, stated = clause.under(truth)
+            if left is False or stated:
+                reasons = frozenset({clause.premise}).union(*filter(None, map(why.get, clause.atoms)))
+                if left is False:
                     return reasons
                 truth |= stated
-                why |= dict.fromkeys(stated, reasons)
-            pending.append((f, clause))
+                for atom in stated:
+                    why[atom] = reasons
+            if left is not True:
+                pending.append(clause)
         if not pending:
             learn(truth)
         elif len(truth) == settled:
-            atom = _atoms(pending[0][0])[0]
+            atom = _atoms(pending[0].under(truth)[0])[0]
             guess = frozenset({atom})
             reasons = _search(clauses, learn, pending, count, truth | {atom: True}, why | {atom: guess})
             if atom not in reasons:  # the guess played no part, so the opposite one would fail too

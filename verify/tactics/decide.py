@@ -107,6 +107,8 @@ def _defined_beside(atom: int) -> list[int]:
 def _halves(relation: Term) -> list[tuple[Any, Term]]:
     """The inequalities `<=` that decide a comparison of scalars, each with its atom."""
     left, right = relation.args
+    if left.sort not in SCALARS:
+        return []
     halves = {"<=": [left <= right], "<": [right <= left], "==": [right <= left, left <= right]}[relation.op]
     return [(formula(each), each) for each in halves]
 
@@ -176,7 +178,7 @@ class Problem:
                 elif holds is False and left.sort not in SCALARS:
                     literals.setdefault(formula(relation), (~relation, None))
         for relation in self.relations:
-            for atom, half in _halves(relation) if relation.args[0].sort in SCALARS else ():
+            for atom, half in _halves(relation):
                 if atom in truth and atom not in covered:
                     literal = (half, None) if truth[atom] else _denial(half)
                     if atom not in literals or literal[1]:
@@ -208,6 +210,13 @@ class Column(NamedTuple):
     context: Context | None = None
 
 
+@cache
+def _column(literal: Term) -> Column:
+    if literal.op == "not":
+        return Column("!=", gap(literal.args[0]), [literal])
+    return Column(literal.op, gap(literal), [literal])
+
+
 def _products(columns: list[Column], equations: list[Term], positive: Positive) -> Iterator[Column]:
     """They are chosen by the monomials that the inequalities have once they are rewritten."""
     span = Span()
@@ -223,11 +232,7 @@ def _products(columns: list[Column], equations: list[Term], positive: Positive) 
 
 def _columns(problem: Problem, literals: Literals, sort: Sort, effort: int) -> list[Column]:
     equations = [each for each in literals if each.op == "=="]
-    columns = [
-        Column("!=", gap(each.args[0]), [each]) if each.op == "not" else Column(each.op, gap(each), [each])
-        for each in literals
-        if _shape(each) == sort
-    ]
+    columns = [_column(each) for each in literals if _shape(each) == sort]
     if effort == PRODUCTS and sort == REAL and problem.positive:
         columns += list(_products(columns, equations, problem.positive))
     if effort > LINEAR:  # multiples come first, so that elimination follows the direction of rewriting

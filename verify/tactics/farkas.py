@@ -55,8 +55,11 @@ WORK = Work()
 
 def _subtract(target: dict[Any, Any], factor: Any, source: dict[Any, Any]) -> None:
     WORK.spend(len(source))
+    opposite = -factor
     for name, value in source.items():
-        if result := target.get(name, 0) - factor * value:
+        if (old := target.get(name)) is None:
+            target[name] = opposite * value
+        elif result := old + opposite * value:
             target[name] = result
         else:
             del target[name]
@@ -70,10 +73,11 @@ class Span:
 
     def reduce(self, gap: Polynomial, index: int) -> tuple[Polynomial, Weights]:
         rest, weights = dict(gap), {index: mpq(1)}
-        while pivots := [monomial for monomial in rest if monomial in self.rows]:
+        rows = self.rows
+        while pivots := rest.keys() & rows.keys():
             WORK.spend(len(rest))
-            pivot = min(pivots, key=lambda monomial: self.rows[monomial][0])
-            _, row, origin = self.rows[pivot]
+            pivot = min(pivots, key=rows.__getitem__)  # the earliest row
+            _, row, origin = rows[pivot]
             factor = rest[pivot] / row[pivot]
             _subtract(rest, factor, row)
             _subtract(weights, factor, origin)
@@ -87,13 +91,12 @@ class Span:
 
 def _live(columns: dict[int, Polynomial]) -> list[int]:
     """The inequalities all of whose monomials some other inequality can cancel."""
+    above = {i: {monomial for monomial, c in gap.items() if c > 0} for i, gap in columns.items()}
+    below = {i: set(gap) - above[i] for i, gap in columns.items()}
     live = list(columns)
-    while True:
-        signs = {(monomial, c > 0) for i in live for monomial, c in columns[i].items()}
-        kept = [i for i in live if all((monomial, c < 0) in signs for monomial, c in columns[i].items())]
-        if len(kept) == len(live):
-            return live
-        live = kept
+    while unmatched := set().union(*map(above.get, live)) ^ set().union(*map(below.get, live)):  # type: ignore[arg-type]
+        live = [i for i in live if unmatched.isdisjoint(above[i]) and unmatched.isdisjoint(below[i])]
+    return live
 
 
 def _simplex(columns: dict[int, Polynomial], strict: set[int]) -> Weights | None:
@@ -139,17 +142,22 @@ def contradiction(gaps: dict[int, Polynomial], kinds: Sequence[str]) -> Weights 
             return weights
     columns = {i: rest for i, (rest, _) in reduced.items() if kinds[i] != "!="}
     columns = {i: columns[i] for i in _live(columns)}
-    found = _simplex(columns, {i for i in columns if kinds[i] == "<"})
+    strict = {i for i in columns if kinds[i] == "<"}
+    found = _simplex(columns, strict) if strict else None
     return None if found is None else combination((c, reduced[i][1]) for i, c in found.items())  # type: ignore[misc, return-value]
 
 
 def _cleared(gap: Polynomial, atom: int, powers: list[Polynomial]) -> Polynomial:
     """The gap times the last of the powers of this atom's denominator."""
     WORK.spend(len(gap) * len(powers[-1]))
+    if len(powers) == 1:
+        return gap
     by_power: dict[int, Polynomial] = {}
     for (atoms, word), c in gap.items():
-        by_power.setdefault(atoms.count(atom), {})[tuple([a for a in atoms if a != atom]), word] = c
-    return combination((1, product(part, powers[-1 - k])) for k, part in by_power.items())
+        k = atoms.count(atom)
+        by_power.setdefault(k, {})[tuple([a for a in atoms if a != atom]) if k else atoms, word] = c
+    parts = [part if powers[-1 - k] is ONE else product(part, powers[-1 - k]) for k, part in by_power.items()]
+    return parts[0] if len(parts) == 1 else combination((1, part) for part in parts)
 
 
 def without_denominators(gaps: dict[int, Polynomial], most: float = inf) -> dict[int, Polynomial] | None:

@@ -1,6 +1,5 @@
 """Multiples of known equations that may be needed: one for each monomial that an equation can rewrite."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import cache, partial, reduce
@@ -18,6 +17,7 @@ MOST_MULTIPLES, DEEPEST, FURTHEST_BACK = 1500, 12, 1
 _KEYS: list[Any] = []
 
 
+@cache
 def inside(atom: int) -> tuple[str, Word]:
     """("gram", word) for a scalar u'M...v, ("trace", word) for a trace, and no word for other atoms."""
     if atom >= len(_KEYS):
@@ -85,17 +85,20 @@ def _holes(word: Word, pattern: Word, cyclic: bool = False) -> Iterator[Context]
                     yield partial(_filled, turn[:i], flipped, turn[i + len(pattern) :])
 
 
-@cache
 def quotient(atoms: tuple[int, ...], divisor: tuple[int, ...]) -> tuple[int, ...] | None:
-    rest = tuple((Counter(atoms) - Counter(divisor)).elements())
-    return rest if len(rest) + len(divisor) == len(atoms) else None
+    rest = list(atoms)
+    for atom in divisor:
+        if atom not in rest:
+            return None
+        rest.remove(atom)
+    return tuple(rest)
 
 
-def _contexts(equation: Term, lead: Monomial, monomial: Monomial, sort: Sort) -> Iterator[Context]:
+def _contexts(lead: Monomial, is_scalar: bool, monomial: Monomial, sort: Sort) -> Iterator[Context]:
     rest, word = quotient(monomial[0], lead[0]), monomial[1]
     if rest is None:
         return
-    if equation.args[0].sort in SCALARS:
+    if is_scalar:
         yield lambda z: _times(rest, z * _word(word, sort))
         return
     if not lead[1]:
@@ -113,6 +116,18 @@ def _contexts(equation: Term, lead: Monomial, monomial: Monomial, sort: Sort) ->
             )
 
 
+@cache
+def _places(lead: Monomial, is_scalar: bool, monomial: Monomial, sort: Sort) -> list[Context]:
+    return list(_contexts(lead, is_scalar, monomial, sort))
+
+
+@cache
+def _multiple(equation: Term, context: Context, monomial: Monomial) -> Polynomial:
+    """The equation's gap in its context. The monomial that it is to rewrite comes first."""
+    gap = normal(context(equation.args[1] - equation.args[0]))
+    return {monomial: gap[monomial], **gap} if monomial in gap else gap
+
+
 def multiples(
     equations: list[Term], gaps: Iterable[Polynomial], sort: Sort, thorough: bool, backwards: bool = False
 ) -> list[tuple[Term, Context, Polynomial]]:
@@ -128,12 +143,13 @@ def multiples(
         start, rules = len(found), any_way if backwards and depth < FURTHEST_BACK else forwards
         for monomial in frontier:
             likely = [rule for rule in rules if not rule[1][0] or rule[1][0][0] in monomial[0]]
-            places = ((e, context) for e, lead in likely for context in _contexts(e, lead, monomial, sort))
-            for equation, context in islice(places, None if thorough else 1):
-                gap = normal(context(equation.args[1] - equation.args[0]))
-                found.append(
-                    (equation, context, {monomial: gap[monomial], **gap} if monomial in gap else gap)
-                )
+            places = (
+                (e, context)
+                for e, lead in likely
+                for context in _places(lead, e.args[0].sort in SCALARS, monomial, sort)
+            )
+            for equation, context in islice(places, None if thorough else 1) if likely else ():
+                found.append((equation, context, _multiple(equation, context, monomial)))
             if len(found) > MOST_MULTIPLES:
                 return found
         frontier = list(dict.fromkeys(m for *_, gap in found[start:] for m in gap if m not in seen))
