@@ -1,22 +1,26 @@
 """What the bounds compare a learner with: the best linear predictor in hindsight, and the leverages."""
 
+import hashlib
 import math
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tdcore.engine.driver import run
-from tdcore.engine.pacing import slices
+from tdcore.engine.pacing import reached, slices
 from tdcore.errors import IllConditioned, InputError, TooLarge
 from tdcore.jit.compiler import call
 from tdcore.learners.least_squares import TLS
-from tdcore.limits import MAX_RESCUE_WORK, MAX_WORK, cost_of_bits
+from tdcore.limits import LARGE_TABLE, MAX_RESCUE_WORK, MAX_WORK, cost_of_bits
 from tdcore.linalg.factored import Factor, absorb, carry, factor, solve_shortest
 from tdcore.numbers.arithmetic import EXACT, FLOAT, Arithmetic, Array, Digits, Number, require_range
 from tdcore.numbers.primitives import is_zero
-from tdcore.stream import Stream, as_table, outcomes, widened
+from tdcore.stream import Stream, as_table, once, outcomes, widened
 
-LARGE_TABLE = 2**20  # numbers
+GAP = 1e-12  # how far above the least loss, as a share of it, a fit by iteration may stop
+MAX_SPARSE_WORK = 2 * 10**10  # entries read by all the iterations
+MAX_SPARSE_GRAM = 10**8  # entries
 MAX_PIECES = 1000  # of a row, in `_exact_products`
 
 
@@ -46,8 +50,12 @@ def best_linear(
             w, loss = best_linear(stream.to(EXACT), 0, y)  # rounded numbers cannot decide a rank
             return Best(kind.array(w), kind.number(loss))
         y = outcomes(stream) if y is None else kind.array(y)
-        if kind is FLOAT and (quick := _by_normal_equations(stream.x, y, float(a))):
-            return quick
+        if stream.wide and float(a) > 0:
+            return _by_conjugate_gradients(stream, y, float(a))
+        if kind is FLOAT and stream.x.size >= LARGE_TABLE and stream.n <= stream.T:
+            x, key = stream.x, (float(a), hashlib.sha256(y.tobytes()).digest())
+            if quick := once(x, key, lambda: _by_normal_equations(x, y, float(a))):
+                return Best(quick.weights.copy(), quick.loss)
         best, A = _least_squares(kind, stream.x, y, None, kind.parameter(a), MAX_WORK)
     if kind is FLOAT and (float(a) == 0 or (guard and TLS(float(a)).fragile(stream))):
         return _checked(best, A, stream.x, y, float(a), limit)
@@ -56,10 +64,8 @@ def best_linear(
 
 def _by_normal_equations(x: Array, y: Array, a: float) -> Best | None:
     """For a long table whose columns are far from dependent, where this is as accurate and much quicker."""
-    if x.size < LARGE_TABLE or len(x) < x.shape[1]:
-        return None
     with np.errstate(all="ignore"):
-        G = x.T @ x + a * np.eye(x.shape[1])
+        G = once(x, "Gram", lambda: x.T @ x) + a * np.eye(x.shape[1])
         sizes = np.sqrt(G.diagonal())
         if not (np.isfinite(G).all() and sizes.min() > 1e-100):
             return None
@@ -72,6 +78,38 @@ def _by_normal_equations(x: Array, y: Array, a: float) -> Best | None:
             misses = y - x @ w
         loss = float(misses @ misses + a * w @ w)
     return Best(w, loss) if math.isfinite(loss) else None
+
+
+def _by_conjugate_gradients(stream: Stream, y: Array, a: float) -> Best:
+    """For a sparse x. With g = x′(y − xw) − aw, the loss of w is at most ‖g‖²/a above the least."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    assert stream.sparse
+    x, w = stream.sparse.table[: stream.T], np.zeros(stream.n)
+    # Tiles overlap with few others, so their x′x has fewer entries than x, and is quicker to multiply by.
+    pairs, factors = (np.diff(x.indptr).astype(float) ** 2).sum(), [x, x.T]
+    if pairs <= MAX_SPARSE_WORK and min(pairs, stream.n**2) <= MAX_SPARSE_GRAM:
+        factors = min(factors, [x.T @ x], key=lambda each: sum(part.nnz for part in each))
+    allowed, count = MAX_SPARSE_WORK // sum(part.nnz + sum(part.shape) + 10_000 for part in factors), 0
+
+    def product(v: Array) -> Array:
+        nonlocal count
+        reached(count := count + 1, None)
+        return reduce(lambda u, part: part @ u, factors, v) + a * v  # type: ignore[no-any-return]
+
+    G = LinearOperator((stream.n, stream.n), product, dtype=float)
+    with np.errstate(all="ignore"):
+        for _ in range(10):  # each round aims by the loss of the last, and corrects what it lost to rounding
+            misses = y - x @ w
+            loss, g = float(misses @ misses + a * w @ w), misses @ x - a * w
+            if g @ g / a <= GAP * loss < math.inf:
+                return Best(w, loss)
+            if count >= allowed or not math.isfinite(g @ g + loss):
+                break
+            w += cg(G, g, rtol=1e-12, atol=(a * GAP * loss) ** 0.5 / 10, maxiter=allowed - count)[0]
+    raise IllConditioned(
+        f"{count:,} steps of conjugate gradients did not find the best linear predictor. Raise a."
+    )
 
 
 def _least_squares(

@@ -16,6 +16,10 @@ MAX_FLOATS = 2**28  # in one array, which is 2 GB
 MAX_OBJECTS = 5_000_000  # in one array of any other kind of number
 MAX_DIGITS = 10_000
 
+LARGE_TABLE = 2**20  # numbers, from which on it pays to save a pass over them
+# Past either of these, a report does not write out the zeros of a sparse stream.
+MAX_DENSE_FEATURES, MAX_DENSE_CELLS = 2_000, 200_000_000
+
 # The distinct states among which the best function of an RKHS is found, at a cost that is cubic in them.
 MAX_CENTRES = 8_000
 MAX_CENTRES_BELLMAN = 2_000

@@ -32,7 +32,7 @@ class SparseStates:
 
         if x.dtype.kind not in "biuf":
             raise InputError(f"x must hold real numbers, not {x.dtype}")
-        rest = (sparse.csr_array(np.asarray(row, float)) for row in others)
+        rest = (sparse.csr_array(row.astype(float)) for row in others)
         self.table = table = sparse.vstack([sparse.csr_array(x, dtype=float), *rest], format="csr")
         table.sum_duplicates()
         if not (finite := np.isfinite(table.data)).all():

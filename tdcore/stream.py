@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any
-from weakref import WeakValueDictionary
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary, finalize
 
 import numpy as np
 
 from tdcore.errors import InputError, TooLarge
 from tdcore.jit.compiler import call
-from tdcore.limits import MAX_FEATURES, MAX_STEPS, require_room
+from tdcore.limits import (
+    LARGE_TABLE,
+    MAX_DENSE_CELLS,
+    MAX_DENSE_FEATURES,
+    MAX_FEATURES,
+    MAX_STEPS,
+    require_room,
+)
 from tdcore.numbers import arithmetic as kinds
 from tdcore.numbers.arithmetic import FLOAT, SYMBOLIC, Arithmetic, Array, Digits, Number, kind_of
 from tdcore.rollout import Step, read_steps, require_continuity, resets
@@ -22,6 +29,8 @@ from tdcore.sparse import SparseStates, is_sparse, written_out
 CONTINUES, TRUNCATED, TERMINAL = 0, 1, 2
 
 _own_states: WeakValueDictionary[int, Array] = WeakValueDictionary()  # checked already, so streams share them
+_found: dict[int, dict[Any, Any]] = {}  # what `once` has worked out about each of those
+V = TypeVar("V")
 
 
 class Stream:
@@ -63,7 +72,7 @@ class Stream:
         if episode is not None:
             self.ends[:-1][_changes(episode, T)] = TERMINAL
         self.ends[-1] = TERMINAL if after is None else CONTINUES
-        next_states = {} if after is None else {T - 1: as_state("after", after, n)}
+        next_states = {} if after is None else {T - 1: _as_row("after", after, x)}
         for row, state in (truncated or {}).items():
             if not (isinstance(row, int | np.integer) and 0 <= row < T):
                 raise InputError(f"truncated names row {row!r}, but the rows are 0 to {T - 1}")
@@ -71,14 +80,14 @@ class Stream:
                 raise InputError(f"truncated names row {row}, which is not the last of its episode")
             self.ends[row] = TRUNCATED
             if state is not None:
-                next_states[row] = as_state(f"truncated[{row}]", state, n)
+                next_states[row] = _as_row(f"truncated[{row}]", state, x)
 
         # `states` holds the rows of x, a zero row for the terminal state, and then the other next states.
         self.successor = np.arange(1, T + 1, dtype=np.uint32)
         self.successor[self.ends != CONTINUES] = T
         for i, row in enumerate(next_states):
             self.successor[row] = T + 1 + i
-        parts = [x, np.zeros((1, n), np.int8), *(state[None] for state in next_states.values())]
+        parts = [x, np.zeros((1, n), np.int8), *next_states.values()]
         kind = _infer([x, r, *parts[2:]], gamma) if arithmetic is None else kinds.as_arithmetic(arithmetic)
         if is_sparse(x) and kind is FLOAT:
             _require_size("x", x.shape)
@@ -87,7 +96,7 @@ class Stream:
         elif shared is not None and kind is FLOAT and not next_states:
             self._fill(kind, shared, r.reshape(T), gamma)
         else:
-            parts[0] = as_table("x", x) if is_sparse(x) else x
+            parts = [as_table("x", part) if is_sparse(part) else part for part in parts]
             states = np.concatenate(parts, dtype=object if kind is not FLOAT else None)
             self._fill(kind, states, r.reshape(T), gamma)
             if kind is FLOAT:
@@ -112,7 +121,7 @@ class Stream:
     def states(self) -> Array:
         assert self.sparse
         states = written_out("the stream", self.sparse.table)
-        states.flags.writeable = False
+        states.flags.writeable, _own_states[id(states)] = False, states
         return states
 
     @cached_property
@@ -129,7 +138,7 @@ class Stream:
         if kind == self.arithmetic:
             return self
         other = copy.copy(self)
-        for cached in ("x_next", "peak"):
+        for cached in ("x_next", "peak", "squared_norms"):
             vars(other).pop(cached, None)
         other._fill(kind, *self.unrounded)
         return other
@@ -169,6 +178,23 @@ class Stream:
         """The largest |entry| of any state."""
         states = self.sparse.table if self.sparse else self.states
         return float(max(states.max(), -states.min()))
+
+    @cached_property
+    def squared_norms(self) -> Array:
+        """‖x‖² of each of `states`, in float64."""
+        if self.sparse:
+            return self.sparse.table.power(2).sum(axis=1)  # type: ignore[no-any-return]
+        states = self.to(FLOAT).states
+        return np.einsum("ij,ij->i", states, states)  # type: ignore[no-any-return]
+
+    @property
+    def wide(self) -> bool:
+        """Whether it is sparse, and too large for work that writes out its zeros or keeps a matrix."""
+        return bool(self.sparse) and (self.n > MAX_DENSE_FEATURES or self.T * self.n > MAX_DENSE_CELLS)
+
+    def values(self, w: Array) -> Array:
+        """w·x for each of `states`."""
+        return (self.sparse.table if self.sparse else self.states) @ w  # type: ignore[no-any-return]
 
     @property
     def episode_lengths(self) -> Array:
@@ -224,6 +250,25 @@ def _states_behind(x: Any) -> Array | None:
     if states is None or len(x) >= len(states) or states[len(x)].any():
         return None
     return states[: len(x) + 1] if x.__array_interface__ == states[: len(x)].__array_interface__ else None
+
+
+def hand_over(table: Array, T: int) -> Array:
+    """The first T rows of a longer table of finite floats, as an x that streams use with no copy or check."""
+    table[T] = 0
+    table.flags.writeable, _own_states[id(table)] = False, table
+    return table[:T]
+
+
+def once(x: Array, key: Any, compute: Callable[[], V]) -> V:
+    """Something that depends on x and the key alone. If x is a long stream's, it is kept for as long as x."""
+    if x.size < LARGE_TABLE or _states_behind(x) is None:
+        return compute()
+    if id(x.base) not in _found:
+        finalize(x.base, _found.pop, id(x.base), None)
+    found = _found.setdefault(id(x.base), {})
+    if (len(x), key) not in found:
+        found[len(x), key] = compute()
+    return found[len(x), key]  # type: ignore[no-any-return]
 
 
 def as_table(name: str, values: Any) -> Array:
@@ -284,6 +329,14 @@ def as_state(name: str, values: Any, n: int) -> Array:
     if state.shape != (n,):
         raise InputError(f"{name} must be one state of {n} features; its shape is {state.shape}")
     return state
+
+
+def _as_row(name: str, state: Any, x: Any) -> Any:
+    """A state as a table of one row, which stays sparse if x is too."""
+    n = x.shape[1]
+    if is_sparse(x) and is_sparse(state) and state.shape == (1, n) and np.isfinite(state.tocsr().data).all():
+        return state
+    return as_state(name, state, n)[None]
 
 
 def _changes(episode: Any, T: int) -> Array:

@@ -61,7 +61,7 @@ def _best_loss(a: Any, x: Series, y: Series) -> Callable[[int], Any]:
     return lambda last: tdcore.best_linear(_regression(x, y, last), a)[1] if last else 0
 
 
-def _largest_norm2(x: Series) -> Callable[[int], Any]:
+def largest_norm2(x: Series) -> Callable[[int], Any]:
     def largest(last: int) -> Any:
         if (rows := x.upto(last)).dtype == float:
             return np.vecdot(rows, rows).max(initial=0)
@@ -80,7 +80,7 @@ X2 = define(
         T
     ],
     "X^2_{#1}",
-    shortcut=_largest_norm2,
+    shortcut=largest_norm2,
 )
 
 loss = define("loss[#1]", T, sum_of(t, 1, T, (y[t] - y_hat[t]) ** 2), "L_{#1}")

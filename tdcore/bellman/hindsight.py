@@ -47,17 +47,17 @@ def best_fixed(learner: Learner, stream: Stream, objective: str = "prediction", 
         if kernel == "rbf" and kind is FLOAT and objective != "bellman":
             return _kernel_regression(learner, stream, objective, tail)
         states = _coordinates(stream, learner) if kernel == "rbf" else stream.states
-        x, x_next = states[: stream.T], states[stream.successor]
-        phi = x - x_next * stream.gamma if objective == "bellman" else x
+        x = states[: stream.T]
+        phi = x - states[stream.successor] * stream.gamma if objective == "bellman" else x
         target = _target(learner, stream, objective, tail)
         if objective == "bellman" and rounds(kind):
-            w = _least_bellman_loss(stream, x, x_next)
+            w = _least_bellman_loss(stream, x, states[stream.successor])
         else:
             w = _least_loss(phi, target, kind)
         if W is not None:
             _constrain(w, phi, target, W, getattr(learner, "ball", "l2"), kind)
-        misses = phi @ w - target
-        return Fixed(None if kernel else w, x @ w, x_next @ w, misses @ misses)
+        values, misses = states @ w, phi @ w - target
+        return Fixed(None if kernel else w, values[: stream.T], values[stream.successor], misses @ misses)
 
 
 def _target(learner: Learner, stream: Stream, objective: str, tail: Number) -> Array:
@@ -103,7 +103,7 @@ def _least_loss(phi: Array, target: Array, kind: Arithmetic) -> Array:
     stream = Stream(phi, target, 0, arithmetic=kind)
     if kind is not FLOAT:
         return best_linear(stream, 0, target).weights
-    sizes = np.linalg.norm(phi, axis=0)
+    sizes = np.sqrt(np.einsum("tj,tj->j", phi, phi))
     with suppress(IllConditioned):
         w = best_linear(stream, 0, target, limit=MAX_RESCUE_WORK / 20).weights
         if abs(w) @ sizes <= 1e12 * np.linalg.norm(target):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tdcore.engine.guard import NUDGE, WORST_ERROR, enough_digits, nudged, yardstick
-from tdcore.engine.loop import TRACES, Result, Run, all_finite
+from tdcore.engine.loop import TRACES, Record, Result, Run, all_finite
 from tdcore.engine.ranks import ranks
 from tdcore.engine.singular import with_known_ranks
 from tdcore.errors import Diverged, IllConditioned, InputError, Irrational, LearnerError, TooLarge
@@ -24,15 +24,16 @@ from tdcore.stream import Stream, widened
 QUICK_WORK = 100_000  # exact steps that cost less than this are simply taken
 
 
-def run(learner: Learner, stream: Stream, *, record: bool = False, guard: bool = True) -> Result:
+def run(learner: Learner, stream: Stream, *, record: Record = False, guard: bool = True) -> Result:
     """Run the learner in the stream's arithmetic. `record` keeps the traces that `Result` lists.
 
+    In place of True it takes the names of the traces that are needed, which may spare the memory of the rest.
     `guard=False` skips the check of an ill-conditioned float64 run, for a search that confirms its own finds.
     """
     return run_one(learner, stream, record, guard, long=False)
 
 
-def run_one(learner: Learner, stream: Stream, record: bool, guard: bool, long: bool) -> Result:
+def run_one(learner: Learner, stream: Stream, record: Record, guard: bool, long: bool) -> Result:
     """`run`, where `long` says that this is one of enough runs to repay compiling for their n."""
     if not (isinstance(learner, Learner) and isinstance(stream, Stream)):
         raise InputError("run takes a learner and then a stream, as in run(TLS(), Stream(x, r, gamma))")
@@ -69,7 +70,7 @@ def states(learner: Learner, stream: Stream) -> Iterator[State]:
             yield current.state
 
 
-def _uncompiled(learner: Learner, stream: Stream, record: bool) -> Result:
+def _uncompiled(learner: Learner, stream: Stream, record: Record) -> Result:
     kind, strict = stream.arithmetic, not is_built_in(learner)
     with kind.in_use():
         try:
@@ -96,7 +97,7 @@ def _uncompiled(learner: Learner, stream: Stream, record: bool) -> Result:
 def _exact_steps(current: Run, nudge: float, limit: float, expected: int) -> Run:
     """No tolerance decides a rank safely. Floats are rationals, so run exactly while A is singular."""
     learner, stream = current.learner, current.stream
-    current = Run(learner, stream, bool(current.traces), EXACT)
+    current = Run(learner, stream, current.record, EXACT)
     try:
         current.go(stream.T, limit=limit, singular_for=expected)
     except TooLarge:
@@ -134,7 +135,7 @@ def _decide_ranks(current: Run, nudge: float) -> Run:
 
 
 def _in_float64(
-    learner: Learner, stream: Stream, record: bool, nudge: float = 1, long: bool = False
+    learner: Learner, stream: Stream, record: Record, nudge: float = 1, long: bool = False
 ) -> Result:
     current = Run(learner, stream, record)
     current.long |= long
@@ -159,7 +160,7 @@ def _their_own(current: Run) -> None:
     with np.errstate(all="ignore"):
         if stream.n not in code.tried:
             with contextlib.suppress(Diverged):
-                Run(learner, stream, bool(current.traces)).go(min(stream.T, 3), strict=True, limit=math.inf)
+                Run(learner, stream, current.record).go(min(stream.T, 3), strict=True, limit=math.inf)
             code.tried.add(stream.n)
         try:
             current.go_fast(stream.T)
@@ -167,11 +168,11 @@ def _their_own(current: Run) -> None:
             raise
         except Exception:
             if code.refusal is None:
-                Run(learner, stream, bool(current.traces)).go(stream.T, strict=True)
+                Run(learner, stream, current.record).go(stream.T, strict=True)
             raise
 
 
-def _guarded(learner: Learner, stream: Stream, record: bool) -> Result:
+def _guarded(learner: Learner, stream: Stream, record: Record) -> Result:
     """Run twice with different rounding. If the two disagree, run again with more digits, or refuse."""
     try:
         result = _in_float64(learner, stream, record)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from types import FunctionType
@@ -13,7 +14,7 @@ from tdcore.engine.pacing import FIRST_SLICE, reached, slices
 from tdcore.errors import Diverged, TooLarge
 from tdcore.jit.compiler import compiled, signature
 from tdcore.learner import Learner, State, Task, bootstraps, initial_state
-from tdcore.limits import MAX_WORK, arrays_in, cost_of_bits
+from tdcore.limits import LARGE_TABLE, MAX_WORK, arrays_in, cost_of_bits
 from tdcore.mistakes import IN_PLACE, INEXACT, as_written, at_definition, holds_float, is_built_in
 from tdcore.numbers.arithmetic import FLOAT, Arithmetic, Array, Digits, Exact, FastDigits, Number
 from tdcore.numbers.primitives import assign, dot, is_finite
@@ -41,6 +42,7 @@ class Result:
 LONG_RUN = 20_000  # steps
 SKIPPED = TERMINAL + 1  # in place of a row's `end`: it is predicted, but not learned from
 TRACES = ("weights", "next_values", "updated_next_values", "leverages")
+Record = bool | Collection[str]  # whether to keep the traces, or the names of those that are needed
 
 # `_steps` is a template: each learner gets a copy in which these names are its own.
 make_state: Any = None
@@ -172,7 +174,10 @@ def data_of(stream: Stream, learner: Learner) -> tuple[Any, ...]:
 
 
 def all_finite(floats: tuple[Any, ...]) -> bool:
-    return bool(np.isfinite(np.concatenate([[0], *arrays_in(floats)], axis=None)).all())
+    arrays = [*arrays_in(floats)]
+    small = np.concatenate([[0], *(each for each in arrays if each.size < LARGE_TABLE)], axis=None)
+    large = (each for each in arrays if each.size >= LARGE_TABLE)  # which are not copied
+    return bool(np.isfinite(small).all()) and all(np.isfinite(each).all() for each in large)
 
 
 class _Converting:
@@ -197,9 +202,9 @@ class Run:
     """A run in progress. Its state may be in a finer arithmetic than the stream and the results."""
 
     def __init__(
-        self, learner: Learner, stream: Stream, record: bool, kind: Arithmetic | None = None
+        self, learner: Learner, stream: Stream, record: Record, kind: Arithmetic | None = None
     ) -> None:
-        self.learner, self.stream, self.t = learner, stream, 0
+        self.learner, self.stream, self.record, self.t = learner, stream, record, 0
         self.long = stream.T >= LONG_RUN
         self.kind = kind = kind or stream.arithmetic
         self.data: tuple[Any, ...] = data_of(stream, learner)
@@ -217,9 +222,12 @@ class Run:
         self.names |= {"before": nothing, "after": nothing}
         self.traces: tuple[Array, ...] = ()
         if record:
-            has_w = hasattr(s, "w")
+            # The values of a singular run are put right from its weights.
+            needed = set(record) if isinstance(record, Collection) and not learner.singular(s) else {*TRACES}
+            has_w = "weights" in needed and hasattr(s, "w")
             has_h = learner.has_leverages and hasattr(getattr(s, "A", None), "leverage")
-            value = value or (_linear_value if has_w else None)
+            value = value or (_linear_value if hasattr(s, "w") else None)
+            value = value if needed & {"next_values", "updated_next_values"} else None
             self.names["before"], self.names["after"] = _recorders(value, has_w, has_h)
             zeros, T = stream.arithmetic.zeros, stream.T
             self.traces = (zeros(T + 1, len(s.w) if has_w else 0), zeros(T), zeros(T), zeros(T))

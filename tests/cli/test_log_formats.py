@@ -26,6 +26,10 @@ NUMBERS = [[1, 0.1, 1, 0.3], [2, -2.5, 0, 1], [3, 1e-7, 1, -1], [4, 0, 1, 2], [5
 ENDS = [CONTINUES, TERMINAL, CONTINUES, TRUNCATED, TRUNCATED]
 
 
+def numbers_of(log):
+    return np.column_stack([log.x, log.r]).tolist()
+
+
 def two_sheets(frame, path):
     with pd.ExcelWriter(path) as book:
         pd.DataFrame({"about": ["a log"]}).to_excel(book, sheet_name="Notes")
@@ -51,7 +55,7 @@ SAVERS = {
 def test_each_format_gives_the_same_log(tmp_path, name):
     SAVERS[name](FRAME, tmp_path / name)
     log = read_log(tmp_path / name, features="x0,x1,x_on")
-    assert log.numbers.tolist() == NUMBERS and log.stream(1).ends.tolist() == ENDS
+    assert numbers_of(log) == NUMBERS and log.stream(1).ends.tolist() == ENDS
     assert read_log(tmp_path / name, arithmetic="exact").stream(1).r[0] == Fraction(3, 10)
 
 
@@ -72,7 +76,7 @@ def test_a_parquet_column_may_hold_whole_states(tmp_path):
     states = {"obs": [[1, 2], [3, 4.5]], "next_obs": [None, [5, 6]], "reward": 1, "truncated": True}
     pd.DataFrame(states).to_parquet(path := tmp_path / "a.parquet")
     log = read_log(path, features="obs")
-    assert log.features == ["obs[0]", "obs[1]"] and log.numbers.tolist() == [[1, 2, 1], [3, 4.5, 1]]
+    assert log.features == ["obs[0]", "obs[1]"] and numbers_of(log) == [[1, 2, 1], [3, 4.5, 1]]
     assert log.stream(1).x_next.tolist() == [[0, 0], [5, 6]] and log.stream(1).blind_cuts.tolist() == [0]
     pd.DataFrame(states | {"obs": [[1], [2, 3]]}).to_parquet(path)
     with pytest.raises(InputError, match="same length"):
@@ -82,7 +86,7 @@ def test_a_parquet_column_may_hold_whole_states(tmp_path):
 def test_a_blank_row_of_a_sheet_is_skipped_with_a_note(tmp_path):
     FRAME.reindex([0, 9, 1, 2, 3, 4]).to_excel(tmp_path / "a.xlsx", index=False)
     log = read_log(tmp_path / "a.xlsx")
-    assert log.numbers.tolist() == NUMBERS and log.notes == ["Skipped 1 row(s) of empty cells, from line 3."]
+    assert numbers_of(log) == NUMBERS and log.notes == ["Skipped 1 row(s) of empty cells, from line 3."]
 
 
 def test_between_two_logs_in_a_workbook_the_user_chooses(tmp_path):
@@ -91,7 +95,7 @@ def test_between_two_logs_in_a_workbook_the_user_chooses(tmp_path):
         FRAME[:2].to_excel(book, sheet_name="test")
     with pytest.raises(InputError, match="--sheet among: 'train', 'test'"):
         read_log(path)
-    assert read_log(path, sheet="Test").numbers.tolist() == NUMBERS[:2]
+    assert numbers_of(read_log(path, sheet="Test")) == NUMBERS[:2]
 
 
 @pytest.fixture(params=["by row", "pyarrow"])

@@ -16,6 +16,10 @@ NUMBERS = [[1, -0.5, 2.25], [0.1, 3, 0], [2, 1000, -1]]
 SEMICOLONS = CLEAN.replace(",", ";")
 
 
+def numbers_of(log):
+    return np.column_stack([log.x, log.r]).tolist()
+
+
 @pytest.fixture(params=["by row", "pyarrow", "pyarrow, a line a block"])
 def read(request, tmp_path, monkeypatch):
     """Each test reads its file in every way that a long file's blocks might be read."""
@@ -102,7 +106,7 @@ REFUSED = {
 @pytest.mark.parametrize("form", SAME)
 def test_saved_another_way(read, form):
     content, options = SAME[form]
-    assert read(content, **options).numbers.tolist() == NUMBERS
+    assert numbers_of(read(content, **options)) == NUMBERS
 
 
 @pytest.mark.parametrize("form", REFUSED)
@@ -159,12 +163,12 @@ def test_trials_that_equal_a_statistic_by_chance_are_kept(read):
         rows = [
             f"{t},{rng.choice(['max', 'mean'])},1,{rng.randint(0, 2)},{rng.randint(0, 2)}" for t in range(24)
         ]
-        assert len(read("\n".join(["t,policy,x0,x1,reward", *rows])).numbers) == 24
+        assert len(read("\n".join(["t,policy,x0,x1,reward", *rows])).r) == 24
     titles = ["Up,1,0", "Heat,1,0", "Jaws,1,1", "Alien,1,0", "Fargo,1,0"]
     for last in ("Total Recall,1,0", "Mean Girls,1,1", "Mad Max,1,1"):
-        assert len(read("\n".join(["film,x,reward", *titles, last])).numbers) == 6
+        assert len(read("\n".join(["film,x,reward", *titles, last])).r) == 6
     for rows in (["a,1,1"] * 9, ["a,0,0"] * 9, ["a,1,1", "b,1,1", "c,2,2"], ["1,1,1", "2,1,3", "end,1,7"]):
-        assert len(read("\n".join(["day,x,reward", *rows])).numbers) == len(rows)
+        assert len(read("\n".join(["day,x,reward", *rows])).r) == len(rows)
 
 
 def episodes(read, name, labels):
@@ -213,7 +217,7 @@ def test_damaged_files_read_the_same_with_and_without_pyarrow(tmp_path, monkeypa
             log = read_log(path, episode="e")
         except InputError as error:
             return str(error)
-        return log.numbers.tolist(), log.labels.tolist()
+        return numbers_of(log), log.labels.tolist()
 
     rng, path, accepted = random.Random(0), tmp_path / "log.csv", 0
     for _ in range(400):
@@ -231,7 +235,7 @@ def test_a_long_plain_file_is_not_read_by_row(tmp_path, monkeypatch):
     numbers = np.random.default_rng(0).normal(size=(5000, 4))
     np.savetxt(tmp_path / "log.csv", numbers, delimiter=",", header="x1,x2,x3,reward", comments="")
     monkeypatch.delattr(text._Reader, "by_row")
-    assert (read_log(tmp_path / "log.csv").numbers == numbers).all()
+    assert numbers_of(read_log(tmp_path / "log.csv")) == numbers.tolist()
 
 
 @pytest.mark.parametrize(("arithmetic", "rows"), [("exact", limits.MAX_EXACT_ROWS), (50, 2), ("float", 2)])
@@ -248,9 +252,9 @@ def test_npz_arrays_are_columns(tmp_path):
     path = tmp_path / "log.npz"
     np.savez(path, X=[[1, 2], [3, 4]], x_more=np.float32([0.1, 0]), reward=[[True], [False]], run=["a", "b"])
     log = read_log(path, episode="run")
-    assert log.numbers.tolist() == [[1, 2, float(np.float32(0.1)), 1], [3, 4, 0, 0]]
+    assert numbers_of(log) == [[1, 2, float(np.float32(0.1)), 1], [3, 4, 0, 0]]
     assert log.stream(1).episode_lengths.tolist() == [1, 1]
-    assert read_log(path, arithmetic="exact").numbers[0].tolist() == [1, 2, Fraction(13421773, 2**27), 1]
+    assert numbers_of(read_log(path, arithmetic="exact"))[0] == [1, 2, Fraction(13421773, 2**27), 1]
 
 
 @pytest.mark.parametrize("dtype", [bool, np.uint8, np.float32, "S1"])
@@ -270,7 +274,7 @@ def test_flags_in_an_npz_are_refused(tmp_path, dtype):
         ({"x": [1j, 2]}, "complex"),
         ({"x": ["1", "2"]}, "not real numbers"),
         ({"x": [1, 2], "reward": 3}, "shape"),
-        ({"x": np.zeros((2, limits.MAX_FEATURES + 1))}, "takes up to"),
+        ({"x": np.zeros((2, limits.MAX_FEATURES + 1), bool)}, "takes up to"),
     ],
 )
 def test_a_wrong_npz_is_refused(tmp_path, arrays, message):
@@ -285,7 +289,7 @@ def test_a_damaged_npz_is_refused_or_read_right(tmp_path):
     for i, byte in enumerate(whole):
         path.write_bytes(whole[:i] + bytes([byte ^ 0x55]) + whole[i + 1 :])
         try:
-            assert read_log(path).numbers.tolist() == [[1, 3], [2, 4]]
+            assert numbers_of(read_log(path)) == [[1, 3], [2, 4]]
         except InputError:
             refused += 1
     assert refused > len(whole) / 2

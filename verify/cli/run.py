@@ -1,7 +1,9 @@
 """`tdverify run`: learners and their guarantees on your own log."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, nullcontext
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -12,6 +14,7 @@ import click
 from verify.cli.options import Exact, OutputFile, PictureFile, json_option, setting_option
 
 NOT_TEXT = (".parquet", ".xlsx", ".npz", ".npy", ".gz")
+LONG_FILE = 2**22  # bytes
 with_default = partial(click.option, show_default=True)
 
 
@@ -37,12 +40,47 @@ def _stages() -> Iterator[Callable[[str], None]]:
             watcher.set(None)
 
 
+@contextmanager
+def _meanwhile(job: Callable[[], Any]) -> Iterator[None]:
+    """Python runs the job while pyarrow reads, which needs the interpreter only for moments."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-4)  # or each of those moments would cost the reader 5 ms
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(job)  # if it fails, so will the same work later, where that is reported
+            yield
+    finally:
+        sys.setswitchinterval(usual)
+
+
+def _prepare(learners: Iterable[Any]) -> None:
+    """Load the compiler and the claims, which every long run needs."""
+    from tdcore import Stream, outcomes
+    from verify.logs import show, tables  # noqa: F401
+    from verify.logs.guarantees import claims_about
+
+    outcomes(Stream([[0.0]] * 3000, [0.0] * 3000, 0.5))  # long enough to be compiled
+    for learner in {type(each): each for each in learners}.values():
+        claims_about(learner)
+
+
 @click.command("run")
 @click.argument("learner")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @setting_option(click.STRING)  # some parameters are words, such as loss=td
 @with_default("--reward", default="reward", metavar="COLUMN", help="The column of r_t.")
-@with_default("--features", default="x*", metavar="COLUMNS", help="Names or globs, with commas between.")
+@with_default(
+    "--features",
+    default="x*",
+    metavar="COLUMNS",
+    help="Names or globs, with commas between, or a sparse array's FILE.npz.",
+)
+@click.option(
+    "--indices",
+    type=click.IntRange(1, 10**6),
+    metavar="N",
+    help="The features' columns say which of N features are 1, as in tile coding.",
+)
 @click.option("--episode", metavar="COLUMN", help="A new episode starts where this column changes.")
 @click.option("--terminated", metavar="COLUMN", help="True where an episode ends in a terminal state.")
 @click.option("--truncated", metavar="COLUMN", help="True where an episode is cut short, as by a time limit.")
@@ -87,10 +125,8 @@ def command(
     A step that is not set is chosen from the log's scale. --set td.step=0.01,0.1 runs td with each.
     """
     from tdcore import InputError, require_range
-    from verify.logs import read_log, show, tables
-    from verify.logs.guarantees import OwnClaims
-    from verify.logs.learners import request
-    from verify.logs.report import make_report
+    from verify.logs import read_log
+    from verify.logs.learners import request, too_wide
     from verify.support import terminal
     from verify.support.files import replacing
 
@@ -105,7 +141,14 @@ def command(
 
     with _stages() as begin, ExitStack() as drafts:
         begin("Reading")
-        log, verdicts = read_log(file, **reading), []
+        refusals = [*map(too_wide, asked.learners.values())]
+        long = file.stat().st_size > LONG_FILE and reading["arithmetic"] == "float"
+        with _meanwhile(partial(_prepare, asked.learners.values())) if long else nullcontext():
+            log, verdicts = read_log(file, too_wide=refusals[0] if all(refusals) else None, **reading), []
+        from verify.logs import show, tables
+        from verify.logs.guarantees import OwnClaims
+        from verify.logs.report import make_report
+
         if asked.claims:
             from verify.verdict import check
 

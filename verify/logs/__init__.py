@@ -26,7 +26,7 @@ def read_log(path: str | Path, *, arithmetic: str | int = "float", **options: An
             raise InputError("save it as CSV, TSV, gzipped CSV, Parquet, xlsx or NPZ")
         if asked.sheet is not None and suffix != ".xlsx":
             raise InputError("--sheet is for an xlsx file")
-        log = READERS.get(suffix, read_text)(path, asked)
+        log = READERS.get(suffix, read_text)(path, asked).spelt_out(asked)
         log.check()
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -1,17 +1,24 @@
 """NPZ and Parquet logs. An array is a column, or a block of feature columns if it has two dimensions."""
 
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 
-from tdcore import FLOAT, Arithmetic, InputError
+from tdcore import FLOAT, InputError
+from tdcore.engine.pacing import reached
+from tdcore.limits import MAX_DENSE_CELLS
 from verify.logs.columns import Columns, Options, choose
-from verify.logs.limits import MAX_CELLS, check_size
-from verify.logs.log import Log
+from verify.logs.limits import check_size
+from verify.logs.log import Blocks, Log
+from verify.logs.states import DAMAGED_NPZ, as_written
+
+BLOCK = 2**13  # rows
+WIDE_BLOCK = 2**24  # numbers
+
+Arrays = dict[int, np.ndarray]  # some rows of each column in use, by its position
 
 
 def read_npz(path: Path, options: Options) -> Log:
@@ -19,18 +26,29 @@ def read_npz(path: Path, options: Options) -> Log:
     try:
         with file, ZipFile(file) as archive:
             members = archive.infolist()
-            columns = choose([m.filename.removesuffix(".npy") for m in members], options)
-            if sum(members[i].file_size for i in columns.used) > 16 * MAX_CELLS:
-                raise InputError(f"the arrays unpack to more than the limit of {MAX_CELLS:,} numbers")
+            names = [m.filename.removesuffix(".npy") for m in members]
+            if {"format", "shape", "data"} <= set(names) and options.reward not in names:
+                raise InputError(f"a sparse array has no rewards. Give their file, with --features {path}")
+            columns = choose(names, options)
+            if sum(members[i].file_size for i in columns.used) > 16 * MAX_DENSE_CELLS:
+                raise InputError(f"the arrays unpack to more than the limit of {MAX_DENSE_CELLS:,} numbers")
             arrays = {
                 i: np.lib.format.read_array(archive.open(members[i]), allow_pickle=False)
                 for i in columns.used
             }
     except InputError:
         raise
-    except (BadZipFile, ValueError, EOFError, OSError, MemoryError, RuntimeError, zlib.error) as error:
-        raise InputError(f"this is not an NPZ file of plain arrays ({error})") from None
-    return _log(columns, arrays, options.arithmetic, "array", lambda array: array)
+    except DAMAGED_NPZ as error:
+        hint = ". Save sparse features by scipy.sparse.save_npz, and name that file in --features"
+        raise InputError(
+            f"this is not an NPZ file of plain arrays ({error}){hint * ('pickle' in str(error))}"
+        ) from None
+    T = max(arrays[columns.reward].shape, default=1) if arrays[columns.reward].size else 0
+    for i, array in arrays.items():
+        _check_shape(columns, i, array, T, "array")
+    step = _block_rows(sum(array.size for array in arrays.values()) // T)
+    blocks = ({i: array[t : t + step] for i, array in arrays.items()} for t in range(0, T, step))
+    return _log(columns, blocks, T, options, "array", lambda array: array)
 
 
 def read_parquet(path: Path, options: Options) -> Log:
@@ -38,97 +56,124 @@ def read_parquet(path: Path, options: Options) -> Log:
     import pyarrow
     import pyarrow.parquet
 
-    from verify.logs.hypotheses import as_written
+    def blocks() -> Iterator[Arrays]:
+        used, first, widths = list(dict.fromkeys(columns.used)), 0, dict[str, int]()
+        optional = set(columns.next_features)
+        for batch in table.iter_batches(_block_rows(len(used)), columns=[names[i] for i in used]):
+            found = dict(zip(batch.schema.names, batch.columns, strict=True))
+            arrays = {i: _from_arrow(found[names[i]], names[i], i in optional, first, widths) for i in used}
+            if optional and not any(arrays[i].size for i in optional):  # lists, of which none is here
+                arrays[min(optional)] = np.full(
+                    (len(batch), sum(arrays[i][0].size for i in columns.features)), np.nan
+                )
+            first += len(batch)
+            yield arrays
 
     file = path.open("rb")
     try:
         with file, pyarrow.parquet.ParquetFile(file, page_checksum_verification=True) as table:
             columns = choose(names := table.schema_arrow.names, options)
-            check_size(table.metadata.num_rows, len(columns.features), options.arithmetic)
-            arrays = {
-                i: _from_arrow(table.read([names[i]])[names[i]], names[i], i in columns.next_features)
-                for i in columns.used
-            }
+            check_size(T := table.metadata.num_rows, len(columns.features), options)
+            return _log(columns, blocks(), T, options, "column", as_written)
     except InputError:
         raise
     except (pyarrow.ArrowException, OSError, UnicodeError, KeyError) as error:
         raise InputError(f"this cannot be read as a Parquet file ({error})") from None
-    return _log(columns, arrays, options.arithmetic, "column", as_written)
 
 
-def _from_arrow(column: Any, name: str, optional: bool) -> np.ndarray:
+def _block_rows(width: int) -> int:
+    return max(1, min(BLOCK, WIDE_BLOCK // width))
+
+
+def _from_arrow(column: Any, name: str, optional: bool, first: int, widths: dict[str, int]) -> np.ndarray:
     """A column of lists, such as whole observations, gives a row of features for each."""
     import pyarrow
-    from pyarrow import compute, types
+    from pyarrow import types
 
     if column.null_count and not optional:
-        raise InputError(
-            f"row {compute.index(column.is_null(), True).as_py() + 1} of the column {name!r} is empty"
-        )
+        row = first + column.is_null().to_pylist().index(True)
+        raise InputError(f"row {row + 1} of the column {name!r} is empty")
     if types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
-    if (
-        types.is_list(column.type)
-        or types.is_large_list(column.type)
-        or types.is_fixed_size_list(column.type)
-    ):
-        present = column.is_valid().to_numpy()
-        widths = np.unique(compute.list_value_length(column).drop_null().to_numpy())
-        if len(widths) != 1 or not widths[0]:
+    if isinstance(column.type, pyarrow.ListType | pyarrow.LargeListType | pyarrow.FixedSizeListType):
+        lengths = np.from_dlpack(column.value_lengths().drop_null())
+        if len(lengths) and (lengths != (widths.setdefault(name, lengths[0]) or -1)).any():
             raise InputError(f"the lists in the column {name!r} must all have the same length, of 1 or more")
-        block = np.full((len(column), widths[0]), np.nan)
-        entries = compute.list_flatten(column).cast(pyarrow.float64(), safe=False)
-        block[present] = entries.to_numpy().reshape(-1, widths[0])
+        block = np.full((len(column), widths.get(name, 0)), np.nan)
+        entries = _from_arrow(column.flatten(), name, True, first, widths)
+        block[_from_arrow(column.is_valid(), name, False, first, widths)] = entries.reshape(
+            len(lengths), block.shape[1]
+        )
         return block
     if types.is_decimal(column.type):  # through its digits, which gives the nearest float
         column = column.cast(pyarrow.string()).cast(pyarrow.float64())
     elif optional:
         column = column.cast(pyarrow.float64(), safe=False)
-    values: np.ndarray = column.to_numpy()
+    if not column.null_count:  # `to_numpy` would import pandas
+        if types.is_boolean(column.type):
+            return np.from_dlpack(column.cast(pyarrow.uint8())).view(bool)
+        if types.is_floating(column.type) or types.is_integer(column.type):
+            return np.from_dlpack(column)
+    values: np.ndarray = column.to_numpy(zero_copy_only=False)
     return values.astype(str) if values.dtype.kind in "OMm" else values
 
 
 def _log(
     columns: Columns,
-    arrays: dict[int, np.ndarray],
-    kind: Arithmetic,
+    blocks: Iterable[Arrays],
+    T: int,
+    options: Options,
     noun: str,
     exactly: Callable[[Any], Any],
 ) -> Log:
     """`exactly` says which number an entry stands for, outside float64."""
-    called = {i: f"the {noun} {columns.names[i]!r}" for i in arrays}
-    T = max(arrays[columns.reward].shape, default=1)
-    if not arrays[columns.reward].size:
-        raise InputError(f"{called[columns.reward]} is empty")
-    for i, array in arrays.items():
-        wide = i in columns.features or i in columns.next_features
-        if array.shape not in [(T,), (T, 1)] and not (wide and array.shape[:-1] == (T,)):
-            wanted = f"({T},) or ({T}, n)" if wide else f"({T},)"
-            raise InputError(f"{called[i]} has shape {array.shape}, and should have {wanted}")
-        arrays[i] = array.reshape(T, -1)
-    widths = {columns.names[i]: arrays[i].shape[1] for i in columns.features}
-    check_size(T, sum(widths.values()), kind)
-    for i, array in arrays.items():
-        kinds = "biuf" if i in columns.numeric else "biufSU"
-        _check_entries(array, called[i], kinds, optional=i in columns.next_features)
+    kind, log, first = options.arithmetic, None, 0
+    numeric, optional = columns.numeric, set(columns.next_features)
+    single = set(columns.used) - {*columns.features, *optional}
 
     def converted(array: np.ndarray) -> np.ndarray:
         present, numbers = array == array, np.full(array.shape, np.nan, object)
         numbers[present] = kind.array(exactly(array[present] + 0))
         return numbers
 
-    numeric = [arrays[i] for i in columns.numeric]
-    table = np.hstack(numeric, dtype=float) if kind is FLOAT else np.hstack([*map(converted, numeric)])
-    labels = None if columns.episode is None else arrays[columns.episode][:, 0]
-    features = [name if n == 1 else f"{name}[{j}]" for name, n in widths.items() for j in range(n)]
-    return Log(columns, features, table, labels, kind, [])
+    for arrays in blocks:
+        rows = len(arrays[columns.reward])
+        for i in single:
+            _check_shape(columns, i, arrays[i], rows, noun)
+        arrays = {i: array.reshape(rows, array.size // rows) for i, array in arrays.items()}
+        if log is None:
+            widths = {columns.names[i]: arrays[i].shape[1] for i in columns.features}
+            check_size(T, sum(widths.values()), options)
+            features = [name if n == 1 else f"{name}[{j}]" for name, n in widths.items() for j in range(n)]
+            log = Blocks(columns, features, options, T)
+        for i, array in arrays.items():
+            kinds = "biufSU" if i == columns.episode and i not in numeric else "biuf"
+            _check_entries(array, f"the {noun} {columns.names[i]!r}", kinds, i in optional, first)
+        parts = [arrays[i].T if kind is FLOAT else converted(arrays[i]).T for i in numeric]
+        labels = None if columns.episode is None else arrays[columns.episode][:, 0].copy()
+        log.add(np.concatenate(parts, dtype=kind.dtype).T, labels)
+        reached(first := first + rows, T)
+    if log is None:
+        raise InputError(f"the {noun} {columns.names[columns.reward]!r} is empty")
+    return log.log([])
 
 
-def _check_entries(array: np.ndarray, called: str, kinds: str, optional: bool) -> None:
+def _check_shape(columns: Columns, i: int, array: np.ndarray, T: int, noun: str) -> None:
+    if not T:
+        raise InputError(f"the {noun} {columns.names[columns.reward]!r} is empty")
+    if array.shape in [(T,), (T, 1)]:
+        return
+    wide = i in columns.features or i in columns.next_features
+    if not (wide and array.shape[:-1] == (T,) and array.size):
+        wanted = f"({T},) or ({T}, n)" if wide else f"({T},)"
+        raise InputError(f"the {noun} {columns.names[i]!r} has shape {array.shape}, and should have {wanted}")
+
+
+def _check_entries(array: np.ndarray, called: str, kinds: str, optional: bool, first: int) -> None:
     if array.dtype.kind not in kinds:
         held = f"text, such as {str(array[0, 0])[:40]!r}" if array.dtype.kind in "SU" else array.dtype
         raise InputError(f"{called} holds {held}, not real numbers")
     if array.dtype.kind == "f" and (wrong := np.isinf(array) if optional else ~np.isfinite(array)).any():
         row, column = np.argwhere(wrong)[0]
         within = f", column {column + 1}" if array.shape[1] > 1 else ""
-        raise InputError(f"row {row + 1}{within} of {called} is {array[row, column]}")
+        raise InputError(f"row {first + row + 1}{within} of {called} is {array[row, column]}")

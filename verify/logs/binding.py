@@ -32,6 +32,12 @@ def variables(claim: Claim) -> set[Term]:
     return {each for term in (*claim.given, *claim.checkable, *needs) for each in term.free}
 
 
+def leverages_key(a: float) -> Any:
+    """Where `OnStream` looks for the leverages among what is shared."""
+    definition = fw.leverage[fw.t].data
+    return definition, *({"a": a, "x": (1, "x")}[name_of(each)] for each in definition.uses)
+
+
 def _remembering(function: Callable[..., Any]) -> Callable[..., Any]:
     recent = lru_cache(8)(function)
     return lambda *at: (recent if all(isinstance(each, int) for each in at) else function)(*at)
@@ -45,11 +51,19 @@ class OnStream(BulkEvaluator):
     """
 
     def __init__(
-        self, claim: Claim, stream: Stream, known: Mapping[str, Any], shared: dict[Any, Any] | None = None
+        self,
+        claim: Claim,
+        stream: Stream,
+        known: Mapping[str, Any],
+        shared: dict[Any, Any] | None = None,
+        ready: Mapping[Term, Callable[[], Series | None]] | None = None,
     ) -> None:
-        """`shared` keeps what several claims on this stream would each compute, such as the best fit."""
+        """`shared` keeps what several claims on this stream would each compute, such as the best fit.
+
+        `ready` offers variables of the claim's models from a run that is made anyway.
+        """
         super().__init__({}, stream.n, stream.arithmetic, claim.models, shortcuts=True)
-        self.claim, self.stream, self.known = claim, stream, known
+        self.claim, self.stream, self.known, self.ready = claim, stream, known, ready or {}
         self.shared = {} if shared is None else shared
         columns: dict[str, Callable[[], Any]] = {
             "T": lambda: stream.T,
@@ -76,8 +90,10 @@ class OnStream(BulkEvaluator):
 
     @cached_property
     def largest_norm2(self) -> Any:
-        x = self.states
-        return (np.vecdot(x, x) if x.dtype == float else (x**2).sum(axis=1)).max()
+        if self.arithmetic is not FLOAT:
+            return (self.states**2).sum(axis=1).max()
+        norms, T = self.stream.squared_norms, self.stream.T
+        return max(norms[:T].max(), norms[self.stream.successor[-1]] if len(self.states) > T else 0)
 
     def _largest_outcome(self) -> Any:
         """Of the claim's own outcomes, where it sums the rewards, so that both are rounded alike."""
@@ -95,6 +111,8 @@ class OnStream(BulkEvaluator):
         return frozenset() if name_of(node) in self.sources else self.claim.draw[node].free
 
     def _variable(self, node: Term) -> Any:
+        if node not in self.values and node in self.ready and (found := self.ready[node]()):
+            return found
         if node not in self.values and node not in self._models:
             if (name := name_of(node)) in self.sources:
                 found = source() if callable(source := self.sources[name]) else source

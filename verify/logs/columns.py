@@ -25,6 +25,8 @@ class Options:
     encoding: str = "utf-8"
     decimal: str = "."
     skip_empty_rows: bool = False
+    indices: int | None = None  # the number of features, if the columns hold the indices of those that are 1
+    too_wide: str | None = None  # why a wide log is to be refused as soon as it is seen to be one
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,11 @@ def same_name(a: str, b: str) -> bool:
     return a.strip().casefold() == b.strip().casefold()
 
 
+def is_file(features: str) -> bool:
+    """Whether an option names a sparse array's file, and not columns."""
+    return features.lower().endswith(".npz")
+
+
 def choose(header: Sequence[str], options: Options) -> Columns:
     names = [name.strip() for name in header]
     roles = {"reward": _one(names, options.reward, "--reward")}
@@ -85,7 +92,7 @@ def choose(header: Sequence[str], options: Options) -> Columns:
 def _matching(names: list[str], patterns: str, option: str, taken: dict[int, str]) -> list[int]:
     """The columns that these names and globs choose. A glob passes over those that have another use."""
     chosen: dict[int, None] = {}
-    for pattern in patterns.split(","):
+    for pattern in [] if is_file(patterns) else patterns.split(","):
         if any(name and same_name(name, pattern) for name in names):
             found = [at := _one(names, pattern, option)]
             if taken.get(at, "--episode") != "--episode":

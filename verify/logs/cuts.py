@@ -29,7 +29,11 @@ def _shares(stream: Stream, y: Array, rows_to_go: Array) -> Array:
         return np.full(len(rows_to_go), np.inf)
     with stream.arithmetic.precision():
         Y = abs(y).max()
-        return float(min(_shift(stream) / Y, 10**300) if Y else 0) * float(stream.gamma) ** rows_to_go
+        nearest, gamma = float(min(_shift(stream) / Y, 10**300) if Y else 0), float(stream.gamma)
+    # Powers that underflow are slow to compute.
+    return nearest * np.power(
+        gamma, rows_to_go, np.zeros(len(rows_to_go)), where=rows_to_go <= 750 / (1 - gamma or 1e-300)
+    )
 
 
 def ending(stream: Stream, y: Array) -> Ending:

@@ -23,8 +23,7 @@ def rounded(value: Any, digits: int = 2, up: bool = False) -> Fraction:
 
 
 def largest_norm2(stream: Stream) -> float:
-    states = stream.to(FLOAT).states
-    return float(np.einsum("ij,ij->i", states, states).max())
+    return float(stream.squared_norms.max())
 
 
 @dataclass(frozen=True)
@@ -41,12 +40,12 @@ class Scale:
 
     @classmethod
     def of(cls, stream: Stream, y: Array, w: Array) -> "Scale":
-        x, y, w, gamma = stream.to(FLOAT).x, FLOAT.array(y), FLOAT.array(w), float(stream.gamma)
+        y, w, gamma = FLOAT.array(y), FLOAT.array(w), float(stream.gamma)
         # Episodes that are joined into one stream have rewards of up to γ|y| between them.
         R = max(float(abs(stream.r).max()), stream.episodic * gamma * abs(y).max())
-        typical = (np.linalg.norm(y) or 1) / (np.linalg.norm(x) or 1)
-        X, K = largest_norm2(stream) ** 0.5, ((y - x @ w) ** 2).sum()
-        return cls(stream, gamma, X if x.any() else 1, R or 1, w, K, float(typical))
+        size, fitted = stream.squared_norms[: stream.T].sum() ** 0.5, stream.to(FLOAT).values(w)[: stream.T]
+        X, K = largest_norm2(stream) ** 0.5 if size or stream.peak else 1, ((y - fitted) ** 2).sum()
+        return cls(stream, gamma, X, R or 1, w, K, float((np.linalg.norm(y) or 1) / (size or 1)))
 
 
 def _schapire_warmuth(learner: Any, log: Scale) -> dict[str, Any]:

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from tdcore import EXACT, FLOAT, TD, TERMINAL, TRUNCATED, Learner, Stream, outcomes, rational, run
+from tdcore import EXACT, FLOAT, TD, TERMINAL, TRUNCATED, Learner, Result, Stream, outcomes, rational, run
 from tdcore.errors import InputError, Irrational, Undecided
 from tdcore.learner import bootstraps
 from tdcore.learners.family import Residual
-from tdcore.numbers.arithmetic import Array, Digits, Exact, is_finite, kind_of
+from tdcore.limits import MAX_DENSE_CELLS, MAX_DENSE_FEATURES
+from tdcore.numbers.arithmetic import Digits, Exact, is_finite, kind_of
 from verify import fw, sb
 from verify.episodic import averaged, episode, episodic
 from verify.evaluation import Series
@@ -32,6 +33,10 @@ ANY_PREDICTORS = {sb.f, sb.f_next, sb.f_star}  # a claim with these inputs is ab
 ANY_LEARNER = "any learner"
 PREDICTIONS = {fw.y_hat, sb.f, sb.f_next, sb.w}
 OPEN = "rounding leaves it open; try more digits with --arithmetic"
+WIDE = (
+    f"a claim is evaluated with the zeros written out, for up to {MAX_DENSE_FEATURES:,} features and "
+    f"{MAX_DENSE_CELLS:,} cells"
+)
 OUTCOME_MODELS = (fw.discounted, episodic, averaged, sb.discounted, sb.linear_comparator)
 CURVE_POINTS = 200  # a curve has at most this many points,
 CURVE_ROWS = 4_000_000  # and passes over about this many rows
@@ -77,7 +82,7 @@ def _subjects(claim: Claim) -> list[str]:
     return [ANY_LEARNER] if variables(claim) - set(claim.defined) >= ANY_PREDICTORS else []
 
 
-def _claims_about(learner: Learner) -> list[Claim]:
+def claims_about(learner: Learner) -> list[Claim]:
     general = {ANY_LEARNER} if isinstance(learner, Residual | TD) else set()
     return shortlist({repr(type(learner)), *general}, _subjects)
 
@@ -85,18 +90,17 @@ def _claims_about(learner: Learner) -> list[Claim]:
 class _Forms:
     """Claims know episodes that end in terminal states, and continuing streams. A log may be neither."""
 
-    def __init__(self, learner: Learner, stream: Stream, predictions: Array | None) -> None:
-        self.learner, self.stream, self.predictions = learner, stream, predictions
+    def __init__(self, learner: Learner, stream: Stream, made: Result | None) -> None:
+        self.learner, self.stream, self.made = learner, stream, made
         cuts = np.flatnonzero((stream.ends == TRUNCATED) & stream.episodic)
         self.is_cut = bool(len(cuts) and cuts[0] < stream.T - 1)
         self.whole = Replay(learner, stream.ending([*cuts, -1], TERMINAL) if stream.episodic else stream)
-        if predictions is not None and not self.is_cut:
-            self.whole.predictions = predictions
+        if made and not self.is_cut:
+            self.whole.take(made)
 
     @cached_property
     def ignores_cuts(self) -> bool:
-        made = run(self.learner, self.stream).predictions if self.predictions is None else self.predictions
-        return self.whole.repeats(made)
+        return self.whole.repeats((self.made or run(self.learner, self.stream)).predictions)
 
     @cached_property
     def joined(self) -> Joined:
@@ -132,7 +136,10 @@ def _curves(claim: Claim, log: Replay, parameters: dict[str, Any]) -> tuple[Any,
 
 def _left_of_zero(value: OnStream, left: Term) -> Any:
     """The left side with 0 for every prediction and weight."""
-    idle, learned = OnStream(value.claim, value.stream, value.known, value.shared), left.free & PREDICTIONS
+    idle, learned = (
+        OnStream(value.claim, value.stream, value.known, value.shared, value.ready),
+        left.free & PREDICTIONS,
+    )
     idle.values |= value.values
     for each in learned:
         idle.values[each] = Series(0 * value(each).entries, value(each).first)
@@ -216,7 +223,7 @@ def _guarantee(claim: Claim, log: Replay, parameters: dict[str, Any], verdict: s
 def lacking(learner: Learner) -> list[str]:
     """What some bounds on the learner's error need: a parameter that is not set, or another schedule."""
     claims = [
-        claim for claim in _claims_about(learner) if not isinstance(learner, Residual) or _on_error(claim)
+        claim for claim in claims_about(learner) if not isinstance(learner, Residual) or _on_error(claim)
     ]
     runs = [each.parameters for claim in claims for each in claim.runs if each.learner is type(learner)]
     unset = {name for each in runs for name in each if name != "w0" and getattr(learner, name) is None}
@@ -233,11 +240,14 @@ def _on_error(claim: Claim) -> bool:
 
 
 def guarantees(
-    learner: Learner, stream: Stream, predictions: Array | None = None, own: OwnClaims | None = None
+    learner: Learner, stream: Stream, made: Result | None = None, own: OwnClaims | None = None
 ) -> list[Guarantee]:
     """Each built-in bound that has a proof and covers this run, and the user's claims on the learner."""
-    forms, own, found = _Forms(learner, stream, predictions), own or OwnClaims(), []
-    for claim in [*filter(sides, _claims_about(learner)), *own.verdicts]:
+    own, found = own or OwnClaims(), []
+    if stream.wide:
+        return [Guarantee(each.id, each.title, broken=[WIDE], verdict=v) for each, v in own.verdicts.items()]
+    forms = _Forms(learner, stream, made)
+    for claim in [*filter(sides, claims_about(learner)), *own.verdicts]:
         verdict, log = own.verdicts.get(claim), forms.of(claim, claim in own.verdicts)
         if isinstance(log, str) and not verdict:
             continue

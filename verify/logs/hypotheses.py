@@ -8,12 +8,13 @@ from typing import Any
 import gmpy2
 import numpy as np
 
-from tdcore import EXACT, FLOAT, Array, Digits, InputError, Number, Stream, Undecided, rational
+from tdcore import EXACT, FLOAT, Digits, InputError, Number, Stream, Undecided, rational
 from verify import fw, sb
 from verify.episodic import averaged
 from verify.evaluation.evaluator import findings
 from verify.language import Term, absolute, all_of, for_all, name_of, notation
 from verify.logs.binding import OnStream
+from verify.logs.states import as_written
 from verify.proof.terms import REAL
 from verify.statements.assessment import describe, first_failure
 
@@ -31,16 +32,6 @@ def rounding(stream: Stream) -> Fraction:
     if kind is not FLOAT and not isinstance(kind, Digits):
         return Fraction(0)
     return Fraction(1000 * max(stream.T, 1000), 10 ** getattr(kind, "digits", 16))
-
-
-def as_written(values: Array) -> Array:
-    """Exact numbers. A float stands for its shortest decimal, as it would be written in a file."""
-    if values.dtype == object:
-        return EXACT.array(values)
-    distinct, positions = np.unique(values, return_inverse=True)
-    return np.array([gmpy2.mpq(Fraction(repr(v))) for v in distinct.tolist()])[
-        positions.reshape(values.shape)
-    ]
 
 
 def _tightened(formula: Term, margin: Fraction) -> Term:

@@ -1,5 +1,7 @@
 """Learners by name, with the parameters that `--set` gives them, and the claims of their files."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -7,14 +9,16 @@ from dataclasses import MISSING, Field, dataclass, fields
 from fractions import Fraction
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tdcore import LEARNERS, InputError, Learner, require_range
+from tdcore import FLOAT, LEARNERS, InputError, Learner, Task, require_range
+from tdcore.learner import initial_state
+from tdcore.limits import MAX_DENSE_FEATURES, arrays_in
 from tdcore.numbers.rationals import parse_exact
-from verify.language import name_of
-from verify.loading import contents
-from verify.statements.claim import Claim
 from verify.support.settings import check_names
+
+if TYPE_CHECKING:  # reading can begin before the claims' language is loaded
+    from verify.statements.claim import Claim
 
 SHARED = ("gamma", "a")  # the outcomes and the best linear loss depend on these, so `td.a` means nothing
 MAX_RUNS = 200
@@ -28,6 +32,21 @@ def _takes(field: Field[Any]) -> str:
 def parameters(learner: type[Learner]) -> dict[str, Field[Any]]:
     """The field behind each name that takes a number or a word."""
     return {SPELT.get(f.name, f.name): f for f in fields(learner) if _takes(f) in ("Number", "float", "str")}
+
+
+def too_wide(learner: Learner) -> str:
+    """Why the learner cannot take a wide log, if a small trial shows that it keeps an n by n matrix."""
+    n = 37
+    try:
+        state = initial_state(learner, Task(n, 2, 0.5, FLOAT))
+    except Exception:  # the run will report it
+        return ""
+    if not any(array.ndim > 1 and array.size >= n * n for array in arrays_in(state)):
+        return ""
+    return (
+        f"{learner.name} keeps an n by n matrix, so it takes up to {MAX_DENSE_FEATURES:,} features. "
+        "First-order learners, such as td, true-online-td and rg, take more"
+    )
 
 
 @dataclass(frozen=True)
@@ -48,6 +67,8 @@ def _named(names: Sequence[str]) -> tuple[dict[str, type[Learner]], list[Claim]]
     claims: list[Claim] = []
     for name in names:
         if name.endswith(".py"):
+            from verify.loading import contents
+
             own, stated = contents(Path(name).resolve())
             classes |= {each.__name__: each for each in own}
             runs = (model.learner for claim in stated for model in claim.runs)
@@ -59,6 +80,12 @@ def _named(names: Sequence[str]) -> tuple[dict[str, type[Learner]], list[Claim]]
     if not classes:
         raise InputError(f"{Path(names[0]).name} names no learner: add one, as in tls,{Path(names[0]).name}")
     return classes, list(dict.fromkeys(claims))
+
+
+def _real_variables(claims: list[Claim]) -> set[str]:
+    from verify.language import name_of
+
+    return {name_of(each) for claim in claims for each in claim.inputs if each.sort == "real"}
 
 
 def _values(key: str, text: str) -> list[str]:
@@ -93,11 +120,7 @@ def request(names: Sequence[str], settings: Mapping[str, str]) -> Request:
     classes, claims = _named(names)
     offered = {name: parameters(learner) for name, learner in classes.items()}
     taken = {key for keys in offered.values() for key in keys}
-    free = (
-        {name_of(each) for claim in claims for each in claim.inputs if each.sort == "real"}
-        - taken
-        - {"gamma"}
-    )
+    free = _real_variables(claims) - taken - {"gamma"} if claims else set()
     own = {f"{name}.{key}" for name in classes for key in offered[name] if key not in SHARED}
     check_names([key for key in settings if key not in own], {*SHARED, *taken, *free})
     learners: dict[str, Learner] = {}

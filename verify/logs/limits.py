@@ -1,10 +1,11 @@
 """How large a log may be in each arithmetic. Readers check as they go, so a refusal comes early."""
 
 from tdcore import EXACT, FLOAT, Arithmetic, Digits, InputError
+from tdcore.limits import MAX_DENSE_CELLS, MAX_DENSE_FEATURES, MAX_FEATURES
+from verify.logs.columns import Options
 
-MAX_FEATURES = 2_000
 MAX_ROWS = 20_000_000
-MAX_CELLS = 200_000_000
+MAX_NONZEROS = 100_000_000  # of a log that is kept sparse
 MIN_DIGITS, MAX_DIGITS = 15, 1_000
 MAX_DIGITS_WORK = 1_000_000  # T·n², with n at least 4
 MAX_EXACT_ROWS, MAX_EXACT_FEATURES, MAX_EXACT_CELLS = 1_000, 30, 3_000
@@ -21,10 +22,20 @@ def choose_arithmetic(choice: str | int) -> Arithmetic:
     )
 
 
-def check_size(T: int, n: int, arithmetic: Arithmetic) -> None:
+def check_nonzeros(count: int) -> None:
+    if count > MAX_NONZEROS:
+        raise InputError(f"a sparse or wide log may have up to {MAX_NONZEROS:,} features that are not zero")
+
+
+def check_size(T: int, n: int, options: Options, sparse: bool = False) -> None:
     """Refuse a log that has at least T rows of n features, if that is too many."""
-    if n > MAX_FEATURES or T > MAX_ROWS or T * n > MAX_CELLS:
-        limit = f"a run takes up to {MAX_FEATURES:,} features, {MAX_ROWS:,} rows and {MAX_CELLS:,} cells"
+    arithmetic, wide = options.arithmetic, n > MAX_DENSE_FEATURES
+    if wide and options.too_wide:
+        raise InputError(f"the log has {n:,} features. {options.too_wide}")
+    if n > MAX_FEATURES or T > MAX_ROWS or (T * n > MAX_DENSE_CELLS and not (wide or sparse)):
+        limit = (
+            f"a run takes up to {MAX_FEATURES:,} features, {MAX_ROWS:,} rows and {MAX_DENSE_CELLS:,} cells"
+        )
     elif arithmetic is EXACT and (T > MAX_EXACT_ROWS or n > MAX_EXACT_FEATURES or T * n > MAX_EXACT_CELLS):
         limit = (
             f"an exact run takes up to {MAX_EXACT_FEATURES} features, {MAX_EXACT_ROWS:,} rows and "

@@ -31,10 +31,11 @@ def plot(report: LogReport) -> Figure:
     def total_loss(predictions: Array) -> Array:
         return np.cumsum((y - predictions) ** 2)[shown]
 
-    w = FLOAT.array(report.best.weights)
-    best = total_loss(FLOAT.array(stream.x) @ w) + float(report.a) * w @ w
     panels[0].plot(t, y[shown], color="black", linewidth=1, label="outcome")
-    panels[1].plot(t, best, color="black", linewidth=1, label="best linear in hindsight")
+    if report.best:
+        w = FLOAT.array(report.best.weights)
+        best = total_loss(stream.to(FLOAT).values(w)[: stream.T]) + float(report.a) * w @ w
+        panels[1].plot(t, best, color="black", linewidth=1, label="best linear in hindsight")
     colours = [*PALETTE, *(f"C{i}" for i in range(len(PALETTE), len(report.learners)))]
     for i, name in enumerate(report.learners):
         if not (score := drawn.get(name)):

@@ -6,14 +6,36 @@ from typing import Any
 
 import numpy as np
 
-from tdcore import FLOAT, Arithmetic, Array, InputError, Learner, Stream, best_linear, outcomes, rational, run
+from tdcore import (
+    FLOAT,
+    TLS,
+    Arithmetic,
+    Array,
+    HedgedTLS,
+    InputError,
+    Learner,
+    Result,
+    Ridge,
+    Stream,
+    Vovk,
+    best_linear,
+    outcomes,
+    rational,
+    run,
+)
 from tdcore.bellman.hindsight import Fixed, best_fixed
 from tdcore.limits import require_room
+from verify import fw, sb
+from verify.episodic import episode
+from verify.evaluation import Series
 from verify.evaluation.models import Model
 from verify.language import Term
-from verify.logs.binding import OnStream
-from verify.logs.hypotheses import as_written, rounding
+from verify.logs.binding import OnStream, leverages_key
+from verify.logs.hypotheses import rounding
+from verify.logs.states import as_written
 from verify.statements.claim import Claim
+
+WITH_LEVERAGES = (TLS, HedgedTLS, Vovk, Ridge)  # whose matrix is the A_t of (2.4)
 
 
 class Replay:
@@ -43,6 +65,20 @@ class Replay:
     def predictions(self) -> Array:
         return run(self.learner, self.stream).predictions
 
+    def take(self, result: Result) -> None:
+        """Use this run on the stream, and make no other where it has all that is needed."""
+        self.predictions = result.predictions
+        if result.leverages is not None and type(self.learner) in WITH_LEVERAGES:
+            self.shared[leverages_key(float(self.learner.a))] = Series(result.leverages, 1)  # type: ignore[attr-defined]
+
+    @cached_property
+    def values(self) -> tuple[Array, Array] | None:
+        """f_t(x_t) up to t = T, and f_t(x_{t+1}), if the learner has a value at the next state."""
+        result = run(self.learner, self.stream, record=["next_values", "updated_next_values"])
+        if result.next_values is None or result.updated_next_values is None:
+            return None
+        return np.append(result.predictions, result.updated_next_values[-1:]), result.next_values
+
     def repeats(self, predictions: Array, without: Any = ()) -> bool:
         """Whether this run makes those predictions, up to rounding, if some of its rows are left out."""
         try:
@@ -68,14 +104,23 @@ class Replay:
     @cached_property
     def predictors(self) -> tuple[Array, Array, Array]:
         """f_t(x_t), f_t(x_{t+1}) and f*(x_t)."""
-        best, result = self.comparator(), run(self.learner, self.stream, record=True)
-        if result.next_values is None or result.updated_next_values is None:
+        best = self.comparator()
+        if not self.values:
             raise InputError(f"{self.learner.name} has no value at the next state")
-        return (
-            np.append(result.predictions, result.updated_next_values[-1:]),
-            result.next_values,
-            np.append(best.values, best.next_values[-1:]),
-        )
+        return *self.values, np.append(best.values, best.next_values[-1:])
+
+    def _ready(self, claim: Claim) -> dict[Term, Any]:
+        """What the claim's model of this very run defines, so that it need not run the learner again."""
+        if len(claim.runs) != 1 or claim.runs[0].learner is not type(self.learner):
+            return {}
+        if (episode in set(claim.runs[0].needs)) != self.stream.episodic:
+            return {}
+        ready = {
+            fw.y_hat: lambda: Series(self.predictions, 1),
+            sb.f: lambda: self.values and Series(self.values[0], 0),
+            sb.f_next: lambda: self.values and Series(self.values[1], 0),
+        }
+        return {each: ready[each] for each in claim.runs[0].defines if each in ready}
 
     def bind(self, claim: Claim, parameters: dict[str, Any]) -> OnStream:
         known = {
@@ -87,7 +132,7 @@ class Replay:
             "w": lambda: best_linear(self.stream, parameters.get("a", 1)).weights,
             "prediction": lambda: self.predictions,
         }
-        value = OnStream(claim, self.stream, known | parameters, self.shared)
+        value = OnStream(claim, self.stream, known | parameters, self.shared, self._ready(claim))
         for model in claim.models:
             value.values |= self.models.get(model, {})
         return value

@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdcore import FLOAT, TRUNCATED, Array, Best, Learner, Number, Result, Stream, best_linear, outcomes, run
-from tdcore.errors import Diverged, InputError
+from tdcore.errors import Diverged, InputError, TooLarge
+from tdcore.limits import MAX_DENSE_FEATURES
 from verify.logs.cuts import NEGLIGIBLE, uncertainty
 from verify.logs.defaults import Scale, choose_defaults, is_open
 from verify.logs.guarantees import Guarantee, OwnClaims, guarantees
+from verify.logs.learners import too_wide
+from verify.logs.replays import WITH_LEVERAGES
 
 DIVERGED = 100  # times the loss of a learner that never learns
 
@@ -28,7 +31,7 @@ class Score:
     result: Result
     loss: Number
     known_loss: Number | None
-    relative_loss: Number
+    relative_loss: Number | None
     bounds: list[Guarantee]
     diverged: bool
 
@@ -40,7 +43,8 @@ class LogReport:
     y: Array
     tolerance: float
     known: Array  # for each row, whether its outcome is known to within the tolerance
-    bests: dict[Number, Best]  # for each value of a
+    bests: dict[Number, Best]  # for each value of a, unless it is among `unfitted`
+    unfitted: dict[Number, str]  # why a wide log has no best linear predictor
     penalties: dict[str, Number]  # the a that each learner is compared at
     learners: dict[str, Learner]
     chosen: dict[str, dict[str, Any]]  # each learner's fields that were taken from the log's scale
@@ -48,8 +52,13 @@ class LogReport:
     failures: dict[str, InputError]  # why each of the other learners has no score
 
     @property
-    def best(self) -> Best:
-        return self.bests[self.a]
+    def best(self) -> Best | None:
+        return self.bests.get(self.a)
+
+    def best_loss(self, name: str) -> Number | None:
+        """What this learner is compared with."""
+        best = self.bests.get(self.penalties[name])
+        return best and best.loss
 
     def losses(self, predict: Callable[[Any], Any]) -> Losses:
         """`predict` gives the predictions for a selection of rows."""
@@ -91,14 +100,20 @@ def make_report(
     with stream.arithmetic.precision(), np.errstate(over="ignore", invalid="ignore"):
         begin("Fitting in hindsight")
         y = outcomes(stream)
-        bests = {each: best_linear(stream, each) for each in dict.fromkeys([a, *penalties.values()])}
-        if stream.arithmetic is FLOAT and not math.isfinite(y @ y + bests[a].loss):
+        bests, unfitted = _fits(stream, y, [a, *penalties.values()])
+        if stream.arithmetic is FLOAT and not math.isfinite(
+            y @ y + sum(each.loss for each in bests.values())
+        ):
             raise InputError("the losses are too large for float64. Rescale the log, or use --arithmetic 30")
         known = uncertainty(stream, y) <= tolerance
-        report = LogReport(stream, a, y, tolerance, known, bests, penalties, dict(learners), {}, {}, {})
-        scale = cache(lambda: Scale.of(stream, y, report.best.weights))
+        report = LogReport(
+            stream, a, y, tolerance, known, bests, unfitted, penalties, dict(learners), {}, {}, {}
+        )
+        scale = cache(lambda: Scale.of(stream, y, report.best.weights if report.best else np.zeros(stream.n)))
         for name, learner in learners.items():
             try:
+                if stream.wide and stream.n > MAX_DENSE_FEATURES and (refusal := too_wide(learner)):
+                    raise TooLarge(refusal)
                 if given and is_open(learner, given[name]):
                     report.chosen[name] = _defaults(learner, given[name], scale)
                     report.learners[name] = replace(learner, **report.chosen[name])
@@ -109,6 +124,21 @@ def make_report(
         first, *others = report.failures.values()
         raise InputError("\n".join(map(str, report.failures.values()))) if others else first
     return report
+
+
+def _fits(stream: Stream, y: Array, penalties: list[Number]) -> tuple[dict[Number, Best], dict[Number, str]]:
+    """The best linear predictor for each a. A wide log is reported without it, if it cannot be found."""
+    bests, unfitted = {}, {}
+    for a in dict.fromkeys(penalties):
+        try:
+            if stream.wide and a == 0:
+                raise TooLarge("on a log this wide it is found by iteration, which needs a > 0.")
+            bests[a] = best_linear(stream, a, y if stream.arithmetic is FLOAT else None)
+        except InputError as error:
+            if not stream.wide:
+                raise
+            unfitted[a] = str(error)
+    return bests, unfitted
 
 
 def _defaults(learner: Learner, given: Mapping[str, Any], scale: Callable[[], Scale]) -> dict[str, Any]:
@@ -126,14 +156,20 @@ def _score(name: str, report: LogReport, own: OwnClaims | None, begin: Callable[
     begin(f"Running {name}")
     # Where a continuing log stops is no terminal state. This changes no prediction, only the last weights.
     stops = not stream.episodic and stream.successor[-1] == stream.T
-    result = run(learner, stream.ending(-1, TRUNCATED) if stops else stream)
+    # The bounds need the leverages. In a fragile run they are left for later, so that they cannot spoil it.
+    cheap = (
+        type(learner) in WITH_LEVERAGES
+        and stream.arithmetic is FLOAT
+        and not learner.to(FLOAT).fragile(stream)
+    )
+    result = run(learner, stream.ending(-1, TRUNCATED) if stops else stream, record=cheap and ["leverages"])
     loss, known_loss = report.losses(lambda rows: result.predictions[rows])
     if stream.arithmetic is FLOAT and not math.isfinite(loss):
         raise Diverged(f"{name} diverged: its loss is too large for float64.{advice(learner)}")
     diverged = bool(loss > DIVERGED * _unlearned(report, result.predictions[0]) > 0)
     begin(f"Bounds for {name}")
-    bounds = guarantees(learner, stream, result.predictions, own)
-    relative_loss = loss - report.bests[report.penalties[name]].loss
+    bounds = guarantees(learner, stream, result, own)
+    relative_loss = None if (best := report.best_loss(name)) is None else loss - best
     return Score(learner, result, loss, known_loss, relative_loss, bounds, diverged)
 
 

@@ -26,7 +26,7 @@ def read_xlsx(path: Path, options: Options) -> Log:
     except CalamineError as error:
         raise InputError(f"this cannot be read as an xlsx workbook ({error})") from None
     try:
-        log = read_lines(text, replace(options, skip_empty_rows=True))  # a blank row is a sheet's blank line
+        log = read_lines(text, 0, replace(options, skip_empty_rows=True))  # a blank row is its blank line
     except InputError as error:
         hint = ", or holds an error such as #DIV/0!, or a formula with no saved value"
         raise InputError(f"{error}{hint if str(error).endswith('cell is empty') else ''}") from None

@@ -28,7 +28,7 @@ from tdcore import (
 from tdcore.learner import bootstraps
 from verify.logs.columns import same_name
 from verify.logs.cuts import NEGLIGIBLE, Ending, ending
-from verify.logs.guarantees import Guarantee, lacking
+from verify.logs.guarantees import WIDE, Guarantee, lacking
 from verify.logs.hypotheses import short
 from verify.logs.learners import SPELT, parameters
 from verify.logs.log import Log
@@ -103,6 +103,12 @@ def _notes(log: Log, report: LogReport) -> list[str]:
             )
         if names := dict.fromkeys(each.name for each in learners if not bootstraps(each)):
             notes.append(f"Without bootstrapping, the outcomes are learned as cut short: {', '.join(names)}.")
+    for a, reason in report.unfitted.items():
+        notes.append(
+            f"There is no best linear predictor at a = {short(a)}, and so no relative loss: {reason}"
+        )
+    if report.stream.wide:
+        notes.append(f"No bound is shown, since {WIDE}.")
     if any(each.name == "averaged-vovk" for each in learners):
         notes.append("averaged-vovk predicts the averages (10.1), but its loss here is on the sums (7.1).")
     return notes + [f"{name}: {s.result.note}" for name, s in report.scores.items() if s.result.note]
@@ -139,7 +145,7 @@ def as_json(log: Log, report: LogReport, claims: Sequence[Judgement] = ()) -> di
             "error": None if score else str(report.failures[name]),
             "compiled": score and score.result.compiled,
             **numbers(score, "loss", "known_loss", "relative_loss"),
-            "best_loss": in_full(report.bests[report.penalties[name]].loss, kind),
+            "best_loss": in_full(report.best_loss(name), kind),
             "bounds": list(map(bound_json, score.bounds if score else [])),
             "predictions": score and column(score.result.predictions, kind),
         }
@@ -190,9 +196,13 @@ def _description(log: Log, report: LogReport) -> Iterator[str]:
     stream, columns = report.stream, log.columns
     kind = stream.arithmetic
     arithmetic = f"{kind.digits} digits" if isinstance(kind, Digits) else f"{kind.name} arithmetic"
-    yield f"{stream.T:,} rows, {stream.n} feature(s), gamma = {short(stream.gamma)}, {arithmetic}"
+    yield f"{stream.T:,} rows, {stream.n:,} feature(s), gamma = {short(stream.gamma)}, {arithmetic}"
     yield _names("Reward", [columns.names[columns.reward]])
-    yield _names("Features", [columns.names[i] for i in columns.features])
+    yield (
+        _names("Features", [columns.names[i] for i in columns.features])
+        if columns.features
+        else "Features: a sparse array"
+    )
     if columns.next_features:
         yield _names("Next features", [columns.names[i] for i in columns.next_features])
     if marks := [columns.names[i] for i in (columns.episode, *columns.flags.values()) if i is not None]:
@@ -287,7 +297,7 @@ def _bounds(report: LogReport, all_bounds: bool) -> Iterator[RenderableType]:
                 explained = True
             elif bound.holds:
                 others += 1
-        if not explained or (not covered and "Y" in lacking(score.learner)):
+        if not report.stream.wide and (not explained or (not covered and "Y" in lacking(score.learner))):
             unmet[_why_no_bound(score.learner, report), ""].append(name)
     if listed:
         yield table

@@ -1,9 +1,9 @@
 """A spreadsheet's row of totals or averages, which would pass for a trial."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -28,17 +28,32 @@ SPREADS = [partial(spread, ddof=ddof) for spread in (np.std, np.var) for ddof in
 STATISTICS = [np.sum, np.mean, np.median, np.min, np.max, np.size, *SPREADS]
 
 
-def refuse_summaries(numbers: np.ndarray, texts: Mapping[int, list[str]]) -> None:
+class _Trials:
+    """Row t, and the rows that it might sum up. A column is looked at only when it is needed."""
+
+    def __init__(self, x: Any, r: np.ndarray, t: int) -> None:
+        self.x, self.r, self.t, self.rows = x, r, t, slice(t) if t else slice(1, None)
+
+    def __iter__(self) -> Iterator[tuple[float, np.ndarray]]:
+        """The row's number and the others' in each column. The reward, which mostly settles it, is first."""
+        yield self.r[self.t], self.r[self.rows]
+        x: Any = self.x if isinstance(self.x, np.ndarray) else self.x.tocsc()
+        for j in range(x.shape[1]):
+            column = np.asarray(x[:, j], float) if x is self.x else x[:, [j]].toarray()[:, 0]
+            yield column[self.t], column[self.rows]
+
+
+def refuse_summaries(x: Any, r: np.ndarray, texts: Mapping[int, list[str]]) -> None:
     """`texts` has the cells that are not features or rewards, for the rows near either end."""
-    T = len(numbers)
+    T = len(r)
     # A cell too large for float64 can only be in an exact run, and summaries are not sought there.
     with suppress(OverflowError), np.errstate(all="ignore"):
-        table = np.asarray(numbers, float)
+        r = np.asarray(r, float)
         for t in [*range(max(2, T - EDGE // 2), T), *([0] if T > 2 else [])]:
-            trials = table[:t] if t else table[1:]
+            trials = _Trials(x, r, t)
             neighbours = [cells for s, cells in texts.items() if (s < t if t else s > 0)]
             labels = _labels_apart(texts[t], neighbours, [cells for s, cells in texts.items() if s != t])
-            if _is_summary(table[t], trials, labels):
+            if _is_summary(trials, labels):
                 named = f" ({next(iter(labels))[:40]!r})" if any(labels) else ""
                 raise InputError(
                     f"row {t + 1}{named} is a summary, such as a total of those "
@@ -59,37 +74,41 @@ def _labels_apart(cells: list[str], neighbours: list[list[str]], others: list[li
     }
 
 
-def _is_summary(row: np.ndarray, trials: np.ndarray, labels: dict[str, bool]) -> bool:
+def _is_summary(trials: _Trials, labels: dict[str, bool]) -> bool:
     """The less that a label says, the more the numbers must: a trial can equal a mean by chance."""
 
     def agrees(statistics: list[Any], close: Callable[[float, Any], Any] = _rounds_from) -> bool:
-        """Whether one statistic gives every number of the row. The reward alone mostly settles it."""
+        """Whether one statistic gives every number of the row."""
         for statistic in statistics:
             places = True
-            for shown, column in zip(row[::-1], trials.T[::-1], strict=True):
+            for shown, column in trials:
                 if not np.any(places := places & close(shown, statistic(column))):
                     break
             else:
                 return True
         return False
 
-    rewards, out_of_place = trials[:, -1], any(labels.values())
+    (reward, rewards), out_of_place = next(iter(trials)), any(labels.values())
     for label, odd in labels.items():
         name = re.sub(r"^\W*(?:grand )?|\W*$", "", label.lower()) or label
         if re.fullmatch(SUMS_AND_MEANS, name, re.IGNORECASE):
-            if odd or _rounds_from(row[-1], np.array([rewards.sum(), rewards.mean()])).any():
+            if odd or _rounds_from(reward, np.array([rewards.sum(), rewards.mean()])).any():
                 return True
         elif re.fullmatch(OTHER_STATISTICS, name) and (odd or agrees(STATISTICS)):
             return True
         if re.search(rf"(?<!\w)(?:{SUMS_AND_MEANS})(?!\w)", label, re.IGNORECASE):  # as in "Week 2 total"
-            return not (trials == row).all(axis=1).any() and (
-                agrees([np.mean, _subtotals]) or (row[-1] not in rewards and _equals(row[-1], rewards.sum()))
-            )
+            if not (
+                agrees([np.mean, _subtotals]) or (reward not in rewards and _equals(reward, rewards.sum()))
+            ):
+                return False
+            return not reduce(np.logical_and, (column == shown for shown, column in trials)).any()
     if not (
-        agrees([np.sum, np.mean]) if out_of_place else len(trials) >= 5 and agrees([np.sum, np.mean], _equals)
+        agrees([np.sum, np.mean])
+        if out_of_place
+        else len(rewards) >= 5 and agrees([np.sum, np.mean], _equals)
     ):
         return False
-    unseen = {v for v, column in zip(row, trials.T, strict=True) if v and v not in column}
+    unseen = {v for v, column in trials if v and v not in column}
     return len(unseen) >= (1 if out_of_place else 2)
 
 

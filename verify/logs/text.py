@@ -7,30 +7,35 @@ numbers throughout, and hands every other block back.
 import csv
 import gzip
 import math
+import os
 import re
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from io import StringIO
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
 from tdcore import FLOAT, InputError
 from tdcore.engine.pacing import reached
+from tdcore.limits import MAX_DENSE_CELLS
 from tdcore.numbers.rationals import parse_exact
-from verify.logs.columns import Options, choose, same_name
+from verify.logs.columns import Options, choose, is_file, same_name
 from verify.logs.limits import check_size
-from verify.logs.log import Log
+from verify.logs.log import Blocks, Log
 from verify.logs.summaries import EDGE, refuse_summaries
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100  # lines
-BLOCK = 1 << 23  # characters
+BLOCK = 1 << 21  # characters, or more if the log is wide
+WORKERS = min(os.cpu_count() or 1, 8)  # threads that parse blocks
 SMALL_BLOCK = 1 << 18  # read by row sooner than pyarrow is imported
 # What programs put before a header: np.savetxt's "# ", other languages' marks, and perhaps "columns: ".
 COMMENT = re.compile(r"\s*(?P<mark>[#%!;*]+|/[/*]+|--+)\s*(?:[\w ]+:\s*)?")
@@ -38,7 +43,11 @@ FILLED = re.compile(r"[^\n]+")
 TRUTHS = {"true": "1", "false": "0"}
 MISSING = ["", "nan", "NaN", "NA"]  # which only a next feature may be
 
-Block = tuple[np.ndarray, list[str]]
+
+class _Block(NamedTuple):
+    numbers: np.ndarray
+    labels: list[str]
+    lines: int = 0  # how many pyarrow has read
 
 
 @dataclass(frozen=True)
@@ -57,7 +66,7 @@ def read_text(path: Path, options: Options) -> Log:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding=options.encoding) as file:
-            return read_lines(file, options)
+            return read_lines(file, path.stat().st_size, options)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"this is not a whole gzip file ({error})") from None
     except UnicodeError:
@@ -67,19 +76,24 @@ def read_text(path: Path, options: Options) -> Log:
         ) from None
 
 
-def read_lines(file: TextIO, options: Options) -> Log:
-    return _Reader(file, options).read()
+def read_lines(file: TextIO, size: int, options: Options) -> Log:
+    """`size` is a guess at the number of characters."""
+    return _Reader(file, options).read(size)
 
 
 def _csv(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
+def _first_lines(text: str, count: int) -> list[str]:
+    return [line[0] for line in islice(FILLED.finditer(text), count)]
+
+
 def _last_lines(text: str, count: int) -> list[str]:
-    """The last lines that are not empty, of a text that starts with a newline and has so many."""
+    """The last lines that are not empty, of a text that has so many."""
     lines, end = list[str](), len(text)
     while len(lines) < count:
-        start = text.rindex("\n", 0, end)
+        start = text.rfind("\n", 0, end)
         lines, end = [text[start + 1 : end]] * (start + 1 < end) + lines, start
     return lines
 
@@ -122,7 +136,9 @@ def _find_header(file: TextIO, options: Options) -> _Header:
         for separator, cells in _splits(line, asked):
             named = [cell for cell in cells if cell.strip()]
             widest = max(widest, named, key=len)
-            if len(named) > 1 and any(same_name(cell, options.reward) for cell in named):
+            if len(named) > 1 - is_file(options.features) and any(
+                same_name(cell, options.reward) for cell in named
+            ):
                 found = _Header(number, separator, cells, [])
                 break
         if found and line.strip() and not COMMENT.match(line):
@@ -131,7 +147,7 @@ def _find_header(file: TextIO, options: Options) -> _Header:
         return found
     if not widest:
         raise InputError("the file is empty")
-    if len(widest) == 1:
+    if len(widest) == 1 and not is_file(options.features):
         raise InputError("found no header of names separated by commas, semicolons, tabs or bars")
     return _Header(1, ",", widest, [])  # it lacks the reward, which `choose` reports with the names it has
 
@@ -142,44 +158,74 @@ class _Reader:
         self.header = _find_header(file, options)
         self.columns = choose(self.header.cells, options)
         self.line, self.separator = self.header.line, self.header.separator
-        self.rows = 0
+        self.rows, self.optional = 0, set(self.columns.next_features)
+        check_size(0, len(self.columns.features), options)
         self.empty_rows: list[int] = []  # lines with separators and no values
         self.remarks: list[int] = []  # lines of comment, with no separator
         self.edges: dict[int, list[str]] = {}  # the cells of the first rows and the latest ones
 
-    def read(self) -> Log:
-        blocks = []
-        text = "".join(self.header.below) + self.whole_lines()
-        while text:
-            blocks.append(self.at_once(text) or self.by_row(list(StringIO(text))))
-            check_size(self.rows, len(self.columns.features), self.arithmetic)
-            reached(self.rows, None)
-            text = self.whole_lines()
-        if not self.rows:
+    def read(self, size: int) -> Log:
+        features, blocks = [self.columns.names[i] for i in self.columns.features], None
+        with ThreadPoolExecutor(WORKERS) as pool:
+            for text, parsed in self.ahead(pool):
+                numbers, labels, _ = self.accept(text, parsed.result() if parsed else None)
+                # Memory that is never touched costs nothing, so the guess at the rows is generous.
+                expected = min(
+                    2 * len(numbers) * size // len(text), MAX_DENSE_CELLS // len(self.columns.numeric)
+                )
+                blocks = blocks or Blocks(self.columns, features, self.options, expected)
+                blocks.add(numbers, np.array(labels, object) if labels else None)
+                reached(self.rows, None)
+        if not (blocks and self.rows):
             raise InputError("there are no rows below the header")
-        numbers = np.concatenate([numbers for numbers, _ in blocks])
-        others = sorted(set(range(len(self.columns.names))) - set(self.columns.numeric))
-        features = [self.columns.names[i] for i in self.columns.features]
-        texts = {t: [cells[i].strip() for i in others] for t, cells in self.edges.items()}
-        refuse_summaries(numbers[:, : len(features) + 1], texts)
-        labels = np.array([label for _, block in blocks for label in block], dtype=object)
         notes = []
         if self.header.line > 1:
             notes.append(f"The header is line {self.header.line}; the lines above it were not read.")
         for skipped, what in (self.empty_rows, "row(s) of empty cells"), (self.remarks, "line(s) of comment"):
             if skipped:
                 notes.append(f"Skipped {len(skipped)} {what}, from line {skipped[0]}.")
-        return Log(self.columns, features, numbers, labels if len(labels) else None, self.arithmetic, notes)
+        log, others = (
+            blocks.log(notes),
+            sorted(set(range(len(self.columns.names))) - set(self.columns.numeric)),
+        )
+        refuse_summaries(
+            log.x, log.r, {t: [cells[i].strip() for i in others] for t, cells in self.edges.items()}
+        )
+        return log
 
-    def whole_lines(self) -> str:
-        return self.file.read(BLOCK) + self.file.readline()
+    def ahead(self, pool: ThreadPoolExecutor) -> Iterator[tuple[str, Future[_Block | None] | None]]:
+        """Blocks of whole lines, while the pool parses the next few.
+
+        None is read past a block that pyarrow may not see, since a quoted cell could run on from it.
+        """
+        waiting: deque[tuple[str, Future[_Block | None] | None]] = deque()
+        size, text = BLOCK * (1 + len(self.columns.names) // 3000), "".join(self.header.below)
+        while text := text + self.file.read(size) + self.file.readline():
+            plain = self.is_plain(text, long=bool(waiting))
+            waiting.append((text, pool.submit(self.at_once, text) if plain else None))
+            while len(waiting) > plain * 2 * WORKERS:
+                yield waiting.popleft()
+            text = ""
+        yield from waiting
+
+    def accept(self, text: str, block: _Block | None) -> _Block:
+        """The block as pyarrow has read it, or else as `by_row` does."""
+        if block is None or (self.empty_rows and not self.options.skip_empty_rows):
+            return self.by_row(list(StringIO(text)))
+        count = len(block.numbers)
+        if self.rows < EDGE:
+            self.keep_edges(enumerate(_csv(_first_lines(text, EDGE), self.separator), self.rows))
+        self.line, self.rows = self.line + block.lines, self.rows + count
+        last = _last_lines(text, min(count, EDGE))
+        self.keep_edges(enumerate(_csv(last, self.separator), self.rows - len(last)))
+        return block
 
     def keep_edges(self, rows: Iterable[tuple[int, list[str]]]) -> None:
         self.edges.update(rows)
         if len(self.edges) > 2 * EDGE:
             self.edges = {t: cells for t, cells in self.edges.items() if not EDGE <= t < self.rows - EDGE}
 
-    def by_row(self, lines: list[str]) -> Block:
+    def by_row(self, lines: list[str]) -> _Block:
         names, numeric, episode = self.columns.names, self.columns.numeric, self.columns.episode
         numbers, labels = [], []
         for cells in self.records(lines):
@@ -208,9 +254,8 @@ class _Reader:
                 labels.append(cells[episode].strip())
                 if not labels[-1]:
                     raise InputError(f"{self.where(episode)}: the cell is empty")
-            check_size(self.rows, len(self.columns.features), self.arithmetic)
-        dtype = float if self.arithmetic is FLOAT else object
-        return np.array(numbers, dtype=dtype).reshape(-1, len(numeric)), labels
+            check_size(self.rows, len(self.columns.features), self.options)
+        return _Block(np.array(numbers, self.arithmetic.dtype).reshape(-1, len(numeric)), labels)
 
     def records(self, lines: list[str]) -> Iterator[list[str]]:
         """The records that start in `lines`. A quoted cell may run on past them."""
@@ -229,7 +274,7 @@ class _Reader:
     def number(self, cell: str, column: int) -> Fraction | float:
         text = cell.strip().replace("\N{MINUS SIGN}", "-")
         text = TRUTHS.get(text.lower(), text)
-        if text in MISSING and column in self.columns.next_features:
+        if text in MISSING and column in self.optional:
             return math.nan
         try:
             if self.options.decimal == "," and "." in text:
@@ -254,30 +299,35 @@ class _Reader:
         name = "" if column is None else f", column {self.columns.names[column]!r}"
         return f"row {self.rows} (line {self.line}){name}"
 
-    def at_once(self, text: str) -> Block | None:
-        """The block as pyarrow reads it, or None if anything in it needs a closer look."""
+    def is_plain(self, text: str, long: bool) -> bool:
+        """pyarrow forgives a stray quote, so it sees only those that enclose a whole cell within one line."""
         if self.arithmetic is not FLOAT or self.options.decimal == self.separator:
-            return None
-        text = "\n" + text
-        if len(text) < SMALL_BLOCK or (self.empty_rows and not self.options.skip_empty_rows):
-            return None
-        # pyarrow forgives a stray quote, so it sees only quotes that enclose a whole cell within one line.
+            return False
+        if (len(text) < SMALL_BLOCK and not long) or text.startswith("\ufeff"):  # which pyarrow would drop
+            return False
         inner = f"[^{self.separator}\n]"
-        if '"' in text and '"' in re.sub(f'"(?<!{inner}")[^"\n]*(?:""[^"\n]*)*"(?!{inner})', "", text):
-            return None
+        return '"' not in text or '"' not in re.sub(
+            f'"(?<!{inner}")[^"\n]*(?:""[^"\n]*)*"(?!{inner})', "", text
+        )
+
+    def at_once(self, text: str) -> _Block | None:
+        """The block as pyarrow reads it, or None if anything in it needs a closer look."""
         import pyarrow
         import pyarrow.csv
 
-        episode = self.columns.episode
-        head = [line[0] for line in islice(FILLED.finditer(text), EDGE)]
-        first_row: list[str] = next(_csv(head, self.separator), [])
+        episode, data, width = self.columns.episode, text.encode(), len(self.columns.names)
+        first_row: list[str] = next(_csv(_first_lines(text, 1), self.separator), [])
         truths = {i for i, cell in enumerate(first_row) if cell.lower() in TRUTHS}
         types = {str(i): pyarrow.bool_() if i in truths else pyarrow.float64() for i in self.columns.numeric}
         text_types = {} if episode is None else {str(episode): pyarrow.string()}
         try:
             table = pyarrow.csv.read_csv(
-                pyarrow.BufferReader(text.encode()),
-                pyarrow.csv.ReadOptions(column_names=[str(i) for i in range(len(self.columns.names))]),
+                pyarrow.BufferReader(data),
+                pyarrow.csv.ReadOptions(
+                    column_names=[*map(str, range(width))],
+                    use_threads=False,
+                    block_size=max(2**18, 2**13 * width),
+                ),
                 pyarrow.csv.ParseOptions(delimiter=self.separator),
                 pyarrow.csv.ConvertOptions(
                     column_types=types | text_types,
@@ -298,10 +348,6 @@ class _Reader:
         numbers = np.concatenate(batches)
         missing = sum(table[str(i)].null_count for i in self.columns.next_features)
         labels = [] if episode is None else [label.strip() for label in table[str(episode)].to_pylist()]
-        if "" in labels or np.isfinite(numbers).sum() + missing < numbers.size:
+        if "" in labels or np.count_nonzero(np.isfinite(numbers)) + missing < numbers.size:
             return None
-        self.line += text.count("\n", 0, -1)
-        self.rows += len(numbers)
-        for lines, first in (head, len(numbers)), (_last_lines(text, len(head)), len(head)):
-            self.keep_edges(enumerate(_csv(lines, self.separator), self.rows - first))
-        return numbers, labels
+        return _Block(numbers, labels, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))))

@@ -1,6 +1,5 @@
 """Unprojected residual gradient's constant is ((1 + γ²)/(1 − γ²))². (10) gives 2((1 + γ)/(1 − γ))²."""
 
-from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -11,6 +10,7 @@ from verify.vocabulary.sb import *
 import tdcore
 from tdcore import ResidualGradient
 from tdcore.bellman import sequences
+from verify.fw import largest_norm2
 from verify.lemmas.block_signs import power_is_a_sign, wave
 from verify.lemmas.residuals import minus, plus
 from verify.lemmas.short_steps import distance, values_of_the_step
@@ -25,12 +25,8 @@ rg = runs(ResidualGradient, step=step)
 _updates = [rg.start.w, rg.step.w]
 
 
-def _largest_norm2(x: Series) -> Callable[[int], Any]:
-    return lambda last: np.sum(x.upto(last) ** 2, axis=1).max()
-
-
 _running = recursive("largest[#1]", -1, 0, lambda t, before: maximum(before, norm2(x[t])), "X^2_{#1}")
-X2 = define("X²[#1]", T, _running[T], "X^2_{#1}", shortcut=_largest_norm2)
+X2 = define("X²[#1]", T, _running[T], "X^2_{#1}", shortcut=largest_norm2)
 
 # A step multiplies b by 1 + drag to give d, and by 1 − stride to give the Bellman error of the new weights.
 drag, stride = gamma * step * (phi[t] @ x[t + 1]), step * norm2(phi[t])
