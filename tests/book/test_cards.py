@@ -5,17 +5,34 @@ import re
 
 import pytest
 
-from verify import Claim, check, fw
+from verify import Claim, check, fw, oco
 from verify.claims import built_in
 from verify.fw import T, t, y
-from verify.language import cases, exists, for_all, real, sqrt, sum_of, term
+from verify.language import (
+    cases,
+    define,
+    exists,
+    for_all,
+    function,
+    integer,
+    norm2,
+    real,
+    sqrt,
+    substitute,
+    sum_of,
+    term,
+)
 from verify.language.printing import latex, text
+from verify.language.tidying import tidied
 from verify.proof.normal import formula
+from verify.proof.terms import ProofError
+from verify.render.abbreviations import abbreviated
 from verify.render.cards import card, prose
+from verify.render.lines import Line
 from verify.render.names import in_the_paper, label, title
-from verify.render.recurrence import tidied
 from verify.render.reports import argument_of, sections
 from verify.statements.claim import lemma
+from verify.tactics import Proof
 
 u, v = real("u"), real("v")
 
@@ -45,14 +62,52 @@ def test_a_step_names_its_lemma_its_values_and_its_multiplier():
     ]
 
 
-def test_what_a_quiet_step_cites_is_still_named():
+def test_a_quiet_step_is_printed_and_a_repeated_one_is_not():
     def proof(p):
         with p.quietly():
             p.note(p.use(young_for_tls))
-            p.note(p.have(sqrt(u**2) >= 0))
+        return [p.use(young_for_tls), p.have(sqrt(u**2) >= 0)]
 
     claim = Claim("my.quiet", then=2 * u * v <= u**2 + v**2 + sqrt(u**2), proof=proof)
-    assert steps(claim)[-1] == 'Routine steps also use the lemma "Young for TLS", the rule square-root.'
+    assert steps(claim) == [
+        '1. 2·u·v ≤ u^2 + v^2  (by the lemma "Young for TLS")',
+        "2. 0 ≤ sqrt(u^2)  (by the rule square-root)",
+        "The conclusion follows.  (by steps 1 and 2)",
+    ]
+
+
+def test_an_induction_is_stated_once_and_its_reasons_name_the_hypothesis_and_the_definition():
+    j, positive = integer("j"), for_all(t, 1, T, y[t] >= 1)
+    total = define("S[#1]", j, sum_of(t, 1, j, y[t]))
+
+    def proof(p):
+        return p.induct(
+            j, 0, T, total[j] >= 0, lambda: [p.have(y[j] >= 0, p.given(positive)(j)), p.unfold(total[j])]
+        )
+
+    assert steps(Claim("my.sum", given=[T >= 0, positive], then=total[T] >= 0, proof=proof)) == [
+        "1. for j = 0..T: 0 ≤ S[j]  (by induction. Suppose 1 ≤ j and j ≤ T, and that it holds at j - 1)",
+        "2. 0 ≤ y[j]  (by the given 1 ≤ y[j])",
+        "This completes the induction.  (by the induction hypothesis; step 2; the definition of S[j])",
+        "The conclusion follows.  (by step 1 at T)",
+    ]
+
+
+def test_script_letters_stand_for_exactly_what_they_replace():
+    """Each letter is put back as a function of its parameters, so a captured index would show."""
+    large = function(t, (y[t] - u * y[t + 1] + v * y[t + 2]) / (1 + u**2 + v**2 + y[t] ** 2))
+    whole = sum_of(t, 1, T, large[t] ** 2) <= sum_of(t, 1, T, large[t]) ** 2 + large[t] * sum_of(
+        t, 0, T, large[t]
+    )
+    (first, *letters), (second,) = abbreviated([Line([whole]), Line([large[t] >= 0])])
+    assert [each.text for each in (*letters, second)] == [f"where 𝒫[t] = {text(large[t])}", "0 ≤ 𝒫[t]"]
+    name, meaning = letters[0].formulas
+    assert formula(substitute(first.formulas[0], {name.args[0]: function(t, meaning)})) == formula(whole)
+
+
+def test_a_failed_step_is_told_in_the_words_of_the_statement():
+    with pytest.raises(ProofError, match=r"for: ‖weights\[T\]‖\^2 ≤ 1(.|\n)*w_star ∈ F"):
+        Proof([oco.member(oco.w_star)]).have(norm2(oco.w[oco.T - 1 + 1]) <= 1)
 
 
 def test_a_rule_that_goes_without_saying_is_named_at_its_step():
@@ -76,7 +131,7 @@ def test_what_a_proof_obtains_has_a_short_name():
         return p.have(u < chosen + 1, fact)
 
     shown = steps(Claim("my.chosen", then=u < u + 1, proof=proof))
-    assert shown[1].startswith("2. u < v[1] + 1") and shown[-1] == "Here v[1] is chosen so that u < v[1]"
+    assert shown[1].startswith("2. u < v[1] + 1") and shown[2] == "where v[1] is chosen so that u < v[1]"
 
 
 @pytest.mark.parametrize("id", ["fw.table-2", "fw.lemma-6.2", "sb.thm-3.3.fixed"])
@@ -126,7 +181,7 @@ def test_symbols_have_meanings():
     assert "$C_{Y}(p)$: the point nearest to $p$ between" in words("fw.thm-6.1")
     assert r"$v_{\mathrm{tail}}$: the last long-term reward" in words("sb.lemma-3.2")
     assert "a Lipschitz constant of the losses so far" in words("sb.lemma-4.2")
-    assert "$a$: the penalty" in words("fw.thm-6.1") and "$a$: any real number" in words("sb.thm-2.1")
+    assert "$a$: the penalty" in words("fw.thm-6.1") and "$a$: the penalty" not in words("sb.thm-2.1")
 
 
 def test_an_erratum_shows_its_repair_typeset():
@@ -143,6 +198,12 @@ def test_prose_shows_no_backticks_and_links_an_id():
 def test_a_factor_after_cases_cannot_be_read_as_part_of_a_condition():
     choice = cases(u <= v, u, 1)
     assert latex(choice * v).endswith(r"\end{cases}\right) \, v") and latex(v == choice).endswith("{cases}")
+
+
+def test_a_chain_of_cases_has_one_brace():
+    rows = r"1 & \text{if } u \le 0 \\ 2 & \text{else if } v \le 0 \\ 3 & \text{else if } u \le v \\ 4"
+    chain = cases(u <= 0, 1, cases(v <= 0, 2, cases(u <= v, 3, 4)))
+    assert latex(chain) == r"\begin{cases} " + rows + r" & \text{otherwise} \end{cases}"
 
 
 def test_an_inner_product_is_bracketed_before_a_vector():

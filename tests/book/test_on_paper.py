@@ -6,17 +6,22 @@ import subprocess
 import unicodedata
 from dataclasses import replace
 
+import pymupdf
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from pypdf import PdfReader
 
-from verify import check
+from verify import check, fw
 from verify.book.pages import write_book
+from verify.book.pdf import write_pdf
 from verify.book.typst_math import UnknownTeX, to_typst
 from verify.claims import built_in
 from verify.figures.chapters import address_of
+from verify.language import absolute, cases, sqrt
+from verify.language.printing import latex
 from verify.render.cards import card
 from verify.render.reports import table_latex
+from verify.render.typeset import inline, math
 
 
 @pytest.mark.parametrize(
@@ -50,10 +55,30 @@ def chapter(title, *verdicts):
     return new_notebook(cells=[new_markdown_cell(f"# {title}"), cell], metadata=kernel)
 
 
+def past_the_margin(path):
+    """The words that end to the right of the text block. A line may hang over by half a letter."""
+    margin = (1.9 - 0.2) / 2.54 * 72
+    with pymupdf.open(path) as pages:
+        words = [
+            (page, each) for page in pages for each in page.get_text("words", clip=pymupdf.INFINITE_RECT())
+        ]
+        return [(page.number + 1, word[4]) for page, word in words if word[2] > page.rect.width - margin]
+
+
+def test_long_formulas_stay_within_the_margin_and_one_that_cannot_is_seen(tmp_path):
+    total = sum(fw.y[k] ** 2 for k in range(1, 60))
+    long = [total, 1 / total, sqrt(total), absolute(total) ** 2, cases(total <= 1, total, 0)]
+    page = "".join(f"<p>{inline(latex(each))}</p>" for each in long)
+    for html, fits in [(page, True), (f"<p>{math('x' * 200)}</p>", False)]:
+        assert write_pdf({"index": html}, tmp_path, tmp_path / "long.pdf") == ""
+        assert (past_the_margin(tmp_path / "long.pdf") == []) == fits
+
+
 def test_the_pdf_holds_a_proof_and_every_reference_gives_the_right_page(tmp_path):
     theorem, lemma = check("fw.thm-6.1", "fw.lemma-6.2")
     notebooks = {"index": chapter("Front"), "03-tls": chapter("TLS", theorem, lemma)}
     assert write_book(notebooks, tmp_path, pdf=True) == ""
+    assert past_the_margin(tmp_path / "appendix.pdf") == []
     texts = [page.extract_text() for page in PdfReader(tmp_path / "appendix.pdf").pages]
     pages = [re.sub(r"\s", "", unicodedata.normalize("NFKC", each)) for each in texts]
     assert "C1TherelativelossboundforTLS" in "".join(pages)

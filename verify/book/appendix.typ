@@ -1,7 +1,7 @@
 // The look of appendix.pdf. pdf.py appends the pages, as calls of these functions.
 // It uses only the fonts that come with Typst, so it looks the same on every machine.
 #set document(title: "tdverify: the appendix")
-#set page(paper: "a4", margin: (x: 2cm, y: 2.2cm), numbering: "1")
+#set page(paper: "a4", margin: (x: 1.9cm, y: 1.9cm), numbering: "1")
 #set text(font: ("New Computer Modern", "New Computer Modern Math", "Libertinus Serif"), size: 10pt)
 #set par(leading: 0.6em, spacing: 0.9em)
 #set figure(supplement: [Plot]) // "Figure 2" is the papers'
@@ -14,30 +14,38 @@
 #let colours = (proved: rgb("007a59"), refuted: rgb("b84f00"), lemma: rgb("0072b2"), rule: rgb("0072b2"))
 #let colour(kind) = colours.at(kind, default: rgb("946200"))
 
-#let paragraph(body) = block(spacing: 0.9em, body)
-#let tall(body) = text(top-edge: "bounds", bottom-edge: "bounds", body) + box(height: 1.9em, baseline: 0.75em)
+// Limits stand beside a sum, so that it takes one line and not three.
+#let sum = math.scripts(math.class("large", math.inline(sym.sum)))
+#let product = math.scripts(math.class("large", math.inline(sym.product)))
+#let cases(..rows) = math.display(math.cases(..rows)) // or those within others would shrink
+
+#let paragraph(body) = block(spacing: 0.8em, body)
+#let tall(body) = text(top-edge: "bounds", bottom-edge: "bounds", body)
 #let fit(body) = context {
   let share = 13cm / measure($display(body)$).width
-  if share < 1 { box(baseline: 40%, scale(share * 100%, reflow: true, $display(body)$)) } else { body }
+  if share < 1 { box(scale(share * 100%, reflow: true, $display(body)$)) } else { body }
 }
 #let aside(body) = text(size: 0.85em, fill: grey, body)
-#let subheading(body) = block(sticky: true, spacing: 0.9em, emph(body))
+#let small(body) = text(size: 0.88em, body)
+#let lead(body) = block(sticky: true, spacing: 0.8em, body)
+#let subheading(body) = lead(emph(body))
 #let formula(body) = block(inset: (left: 1.2em), spacing: 0.8em, body)
-#let notation(body) = block(spacing: 1em, text(size: 0.88em, body))
+#let notation(body) = paragraph(small(body))
+#let remark(body) = text(fill: grey)[(#body)]
 #let why(body) = h(0.9em) + text(size: 0.9em, fill: grey, body)
 #let verdict(word, _) = text(fill: colour(word), weight: "bold", word)
 #let repair(body) = block(stroke: (left: 1pt + colour("proved")), inset: (left: 0.7em, y: 0.3em), body)
 
-#let step(depth, number, body) = block(inset: (left: 1.9em + depth * 1.2em), spacing: 0.9em, {
+#let step(depth, number, routine, body) = block(inset: (left: 1.9em + depth * 1.2em), spacing: 0.8em, {
   h(-1.9em)
   box(width: 1.9em, strong(number))
   h(0pt, weak: true)
-  body
+  if routine { small(body) } else { body }
 })
 
 #let card(kind, number, headline, body) = block(
   width: 100%,
-  spacing: 1.4em,
+  spacing: 1.2em,
   stroke: (left: 1.5pt + colour(kind)),
   inset: (left: 0.8em, y: 0.3em),
   block(sticky: true, strong(text(fill: colour(kind), number)) + h(0.6em) + headline) + body,

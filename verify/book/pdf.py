@@ -2,8 +2,9 @@
 
 import re
 from base64 import b64decode
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,11 +24,15 @@ WRAPPERS = {
     "b": "strong", "strong": "strong", "i": "emph", "em": "emph", "cite": "emph", "sub": "sub",
     "sup": "super", "small": "aside", "p": "paragraph", "summary": "subheading", "label": "aside",
 }  # fmt: skip
-CLASSES = {"why": "why", "source": "aside", "repair": "repair", "notation": "notation", "trust": "notation"}
+CLASSES = {"why": "why", "source": "aside", "repair": "repair"}
+LONG_FOLD = 200  # characters. A longer one is printed once in a chapter, and referred to after that
+BETWEEN = r"\;#h(1.5em, weak: true); "
+SHORT = 70  # characters of LaTeX. A shorter formula is not broken over lines
 
 
 def _escaped(words: str) -> str:
-    return re.sub(r"[!#-&(-/:-@\[-`{-~]", r"\\\g<0>", re.sub(r"[ \t\r\n]+", " ", words))
+    spaced = re.sub(r"(steps?|\d and) (?=\d)", "\\1\N{NO-BREAK SPACE}", re.sub(r"[ \t\r\n]+", " ", words))
+    return re.sub(r"[!#-&(-/:-@\[-`{-~]", r"\\\g<0>", spaced)
 
 
 def _call(function: str, body: str, *arguments: str) -> str:
@@ -47,6 +52,8 @@ class _Printer:
         self.page, self.warnings, self.counts = "", list[str](), Counter[str]()
         self.numbers: dict[str, str] = {}  # of the cards, by address
         self.printed: set[str] = set()
+        self.current = ""  # the address of the card that is being printed
+        self.first_on: dict[tuple[str, str], str] = {}  # the first card with these words, by page
         self.places = {f"{name}.html" for name in self.pages}
         for name, page in self.pages.items():
             self.places |= {f"{name}.html#{each['id']}" for each in page.find_all("section", id=True)}
@@ -81,6 +88,8 @@ class _Printer:
             return self.formula(node.get_text(), block=node.name == "div")
         if "claim" in classes:
             return self.card(node)
+        if node.name == "details" and node.find_parent(class_="claim"):
+            return self.fold(node)
         if "verdict" in classes:
             return _call("verdict", "", quoted(node.get_text()))
         special: dict[str, Callable[[Tag], str]] = {
@@ -117,7 +126,8 @@ class _Printer:
         if block:
             return f"$ {spelt} $"
         tall = source.startswith(r"\displaystyle")
-        return _call("tall", f"$display({spelt})$") if tall else f"${spelt}$"
+        shown = _call("tall", f"$display({spelt})$") if tall else f"${spelt}$"
+        return _call("box", shown) if len(source) < SHORT else shown
 
     def mark(self, address: str) -> str:
         """A place that references lead to. Only the first of its name counts."""
@@ -149,25 +159,75 @@ class _Printer:
         title, number = self.all(headline.children), quoted(self.numbers.get(address, ""))
         if address in self.numbers and not address.startswith(f"{self.page}.html"):  # another chapter's
             return _call("paragraph", _call("see", title, quoted(address), number))
+        self.current = address
         return _call(
             "card", self.all(rest), quoted(_classes(tag)[1]), number, f"[{self.mark(address)}{title}]"
         )
+
+    def fold(self, tag: Tag) -> str:
+        """A fold of a card. Its heading takes no line of its own."""
+        summary, *rest = tag.find_all(recursive=False)
+        if "notation" in _classes(tag):
+            return self.explanations(tag.find_all("li"))
+        if "trust" in _classes(tag):
+            return _call("notation", " ".join(self.all(each.children) for each in rest))
+        heading = _call("emph", self.all(summary.children).replace(_escaped(", step by step"), "") + "\\.")
+        if len(tag.get_text()) > LONG_FOLD and (same := self.earlier(tag)):
+            return _call("paragraph", f"{heading} The same {same}\\.")
+        if "proof" in _classes(tag):
+            named = "".join(self.explanations(each.find_all("li"), "small") for each in rest[:-1])
+            if not named and len(steps := rest[-1].find_all("li")) == 1:
+                return _call("paragraph", f"{heading} {self.all(steps[0].children)}")
+            return _call("lead", f"{heading} {named}") + self.one(rest[-1])
+        if rest[0].name == "p":
+            return _call("paragraph", f"{heading} {self.all(rest[0].children)}") + self.all(rest[1:])
+        return self.all(tag.children)
+
+    def earlier(self, tag: Tag) -> str:
+        """A reference to the first card of this chapter that has the same words, unless this is it."""
+        address = self.first_on.setdefault((self.page, tag.get_text()), self.current)
+        if address == self.current or address not in self.numbers:
+            return ""
+        return _call("see", "as in", quoted(address), quoted(self.numbers[address]))
+
+    def explanations(self, items: list[Tag], look: str = "notation") -> str:
+        """Definitions and symbols, in one paragraph. Those that the chapter has had are only named."""
+        new, old = list[str](), defaultdict[str, dict[str, None]](dict)
+        for item in items:
+            symbols, remark = str(item["data-defines"]), item.find(class_="why")
+            is_long = len(item.get_text()) > LONG_FOLD
+            if not symbols:  # a law of a distribution, say, which goes by the distribution's name
+                name = self.all(remark.children) if remark and is_long else ""
+            elif self.page.startswith(LEMMAS_PAGE) or not item.find_parent(class_="definitions"):
+                name = self.formula(symbols)
+            else:  # a claim always has its own definitions
+                name = ""
+            if name and (reference := self.earlier(item)):
+                old[reference][name] = None
+            else:
+                body = self.all(item.children).replace("#why()", "#remark()")
+                new.append("#linebreak();" * (is_long and bool(new) and not symbols) + body)
+        named = [f"{', '.join(names)} {reference}" for reference, names in old.items()]
+        return _call(look, "Here " + "\\;#h(0.5em); ".join([*new, *named]) + "\\.")
 
     def items(self, tag: Tag) -> str:
         items, classes = tag.find_all("li", recursive=False), _classes(tag)
         if "steps" in classes:
             return "".join(map(self.step, items))
+        if "formulas" in classes:  # short ones share a line
+            rows: list[str] = []
+            for fits, group in groupby(items, lambda each: len(each.get_text()) < 3 * SHORT):
+                shown = [self.all(each.children) for each in group]
+                rows += [BETWEEN.join(_call("box", each) for each in shown)] if fits else shown
+            return "".join(_call("formula", each) for each in rows)
         bodies = [self.all(each.children) for each in items]
-        if "symbols" in classes:
-            return _call("paragraph", "\\; ".join(bodies) + "\\.")
-        if "formulas" in classes:
-            return "".join(_call("formula", each) for each in bodies)
         return f"#{'enum' if tag.name == 'ol' else 'list'}({', '.join(f'[{each}]' for each in bodies)});"
 
     def step(self, item: Tag) -> str:
-        depth, number = re.sub(r"\D", "", str(item.get("style", "0"))), item.find(class_="step")
+        style, number = str(item["style"]), item.find(class_="step")
         body = self.all(each for each in item.children if each is not number)
-        return _call("step", body, depth, quoted(number.get_text() if number else ""))
+        depth, is_small = re.findall(r"\d+", style)[0], str("font-size" in style).lower()
+        return _call("step", body, depth, quoted(number.get_text() if number else ""), is_small)
 
     def table(self, tag: Tag) -> str:
         rows = [row.find_all(["td", "th"]) for row in tag.find_all("tr")]

@@ -21,12 +21,20 @@ A lemma is a piece of argument that proofs cite. It has no verdict of its own: t
 part of each proof that uses it. Every reason in a proof leads to a claim, to one of these lemmas or to a
 [rule](rules.md).
 
-A statement holds for all values of its variables, and in every dimension. A step adds up the facts that its
-reason names, what is given and the steps so far, with weights. On the way it may unfold definitions,
-substitute equations, split cases and multiply two inequalities. "At" gives a value to the variable of a
-fact, "times" multiplies both sides, and "with" gives values to the variables of a lemma. The others stand
-for themselves. Routine steps, such as most signs and the first case of an induction, are checked and not
-shown.
+A statement holds for all values of its variables, and in every dimension. A step adds up, with weights, the
+facts that its reason names. It may also use the hypotheses and earlier steps, above all for signs and ranges.
+On the way it may unfold definitions, split the last term off a sum, substitute or transpose equations,
+split cases, argue by contradiction and multiply two inequalities.
+
+- "At" gives a value to the variable of a fact that holds for all values. For M ⪰ 0, "at u" means uᵀMu ≥ 0.
+- "Times" multiplies both sides, and "which gives" does the same thing to both sides of an equation.
+- "With" gives values to the variables of a lemma. The others stand for themselves. The steps that are named
+  after a lemma show its hypotheses.
+- The steps under "Suppose" are indented. A later step that cites one of them cites it with that
+  supposition, and for every value of a variable that the supposition brought in.
+- An induction states what it shows, and then goes from one index to the next. The first case holds by the
+  definitions and what is given, unless a fact is named for it. Empty sums are 0.
+- A script capital is short for a long part of a formula, on that card only. Routine steps are in small type.
 """
 _ABOUT_RULES = """# Rules
 

@@ -132,6 +132,9 @@ class _Reader:
             return _OF_WORDS[token].format(self.words())
         if token in _SIZES:
             return f"stretch({self.fence()}, size: #{_SIZES[token]}em)"
+        if token == r"\forall" and self.peek() == r"\," and r"\colon" in self.tokens:
+            head, _ = self.row(r"\colon"), self.take()
+            return f'class("punctuation", ∀ {head} class("normal", :))'  # one piece: no line breaks a range
         if token == r"\left":
             opening, inner, _ = self.fence(), self.row(r"\right"), self.take()
             return f"lr({opening} {inner} {self.fence()})"

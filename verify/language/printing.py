@@ -10,7 +10,8 @@ from verify.proof.terms import INT, SCALARS, VECTOR, Term, fresh, term
 FORMULA, LOGIC, RELATION, SUM, BIG, PRODUCT, POWER, ATOM = range(8)  # how tightly each form binds
 GREEK = "alpha beta gamma delta epsilon eta theta kappa lambda mu nu xi rho sigma tau phi psi omega Phi Psi"
 
-_CASES = r"\begin{cases} #2 & \text{if } #1 \\ #3 & \text{otherwise} \end{cases}"
+_FIRST_CASE = r"\begin{cases} #2 & \text{if } #1 \\ "
+_CASES = _FIRST_CASE + r"#3 & \text{otherwise} \end{cases}"
 _CASES_IN_A_ROW = r"\Big[#2 \allowbreak\text{ if }\, #1; \allowbreak\text{ otherwise }\, #3\Big]"
 LONG_CASES = 450  # characters. A line cannot break within the cases of a brace, and can within a row
 _FOLD = r"\operatorname{fold}_{#1=#4}^{#5}\left(#2;\ #3\right)"
@@ -33,6 +34,7 @@ FORMS: dict[str, tuple[str, str, int, tuple[int, ...]]] = {
     "transpose": ("#1'", r"{#1}^{\top}", POWER, (ATOM,)),
     "trace": ("tr(#1)", r"\operatorname{Tr}\left(#1\right)", ATOM, (0,)),
     "index": ("#1[#2]", "{#1}_{#2}", ATOM, (ATOM, 0)),
+    "indices": ("#1[#2][#3]", "{#1}_{#2, #3}", ATOM, (ATOM, 0, 0)),
     "apply": ("#1(#2)", r"#1\left(#2\right)", ATOM, (ATOM, 0)),
     "pinv": ("#1⁺", "{#1}^{+}", POWER, (ATOM,)),
     "unit": ("unit[#1]", r"\mathbf{e}_{#1}", ATOM, (0,)),
@@ -176,6 +178,8 @@ def _form(node: Term, scope: Scope) -> tuple[str, tuple[Term, ...]]:
             op = "dot" if node.sort in SCALARS else "row"
         case "apply" if args[0].op == "constant" and name_of(args[0]) in FORMS:
             return name_of(args[0]), args[1:]
+        case "apply" if args[0].op == "apply" and args[0].sort[0] == args[0].args[0].sort[0] == INT:
+            return "indices", (*args[0].args, args[1])
         case "apply" if args[0].sort[0] == "integer":
             op = "index"
         case "not" if args[0].op == "==":
@@ -226,6 +230,12 @@ def _show(node: Term, tex: bool, scope: Scope) -> tuple[str, int]:
     parts = [_bracket(arg, need, tex, scope) for arg, need in zip(args, needs, strict=True)]
     if tex and name == "if" and sum(map(len, parts)) > LONG_CASES:
         return _fill(_CASES_IN_A_ROW, parts), ATOM
+    if tex and name == "if" and args[2].op == "if":  # one brace for all
+        value, condition = (_show(args[2].args[k], tex, scope)[0] for k in (1, 0))
+        rest = parts[2].removeprefix(_fill(_FIRST_CASE, [condition, value]))
+        return _fill(
+            _FIRST_CASE + r"#4 & \text{else if } #3 \\ #5", [*parts[:2], condition, value, rest]
+        ), binds
     return _fill(_tidy(typeset, parts) if tex else plain, parts), binds
 
 

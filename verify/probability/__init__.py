@@ -124,13 +124,13 @@ class Expectation:
             return surely(lambda: p.have(signs, equal(*self.variables).since()))
 
         def run(argument: Callable[[], Facts]) -> Fact:
-            with p.quietly():
-                everywhere = surely(lambda: at_a_point(argument))
+            everywhere = surely(lambda: at_a_point(argument))
+            with p.unseen():
                 sides = [(gap, everywhere)]
                 if goal.op == "==":
                     sides = [(side, one_side(side, everywhere)) for side in (gap, -gap)]
-                facts = [self._not_negative(p, side, signs, within) for side, signs in sides]
-            return p.have(goal, facts, why=why or "it holds at every point")
+                fact = p.have(goal, [self._not_negative(p, side, signs, within) for side, signs in sides])
+            return p.line(fact.theorem, why or "take expectations", everywhere)
 
         return run
 
@@ -140,10 +140,11 @@ class Expectation:
         t, upto = (fresh(integer(name), total.free | p.fixed()) for name in ("t", "upto"))
         so_far = function(upto, sum_of(t, first, upto, body(t)))
         holds = self(so_far(upto)) == sum_of(t, first, upto, self(body(t)))
-        with p.quietly():
+        with p.unseen():
             empty = self.pointwise(p, self(so_far(first - 1)) == 0)(list)
             step = self(so_far(upto)) == self(so_far(upto - 1)) + self(body(upto))
-            return p.induct(upto, first - 1, last, holds, lambda: self.pointwise(p, step)(list), base=empty)
+            fact = p.induct(upto, first - 1, last, holds, lambda: self.pointwise(p, step)(list), base=empty)
+        return p.line(fact.theorem, "the expectation is linear")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

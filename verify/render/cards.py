@@ -4,18 +4,24 @@ A card has no blank line, so it is also one block of Markdown.
 """
 
 import re
+import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
-from verify.claims import PARTS, with_id
+from verify.claims import PARTS, built_in, with_id
 from verify.evaluation import Series, is_finite_statement
+from verify.evaluation.models import Model
 from verify.judgement import Judgement
 from verify.language import Term, all_of, name_of
 from verify.language.printing import definitions_in, latex
+from verify.language.tidying import tidied
 from verify.proof.rules import RULES
 from verify.reading.runs import Run
-from verify.render.lines import Cite, Line, Part, joined
+from verify.render.abbreviations import IN_RECURRENCES, abbreviated
+from verify.render.lines import Cite, Line, Part
 from verify.render.names import PAPERS, Cited, in_the_paper, label, title
-from verify.render.proofs import proof_lines
+from verify.render.proofs import lines_in_full, proof_lines
 from verify.render.recurrence import legible
 from verify.render.reports import CAUTION, closest_call, definition, erratum_parts, model_lines
 from verify.render.reports import escape_markdown as escape
@@ -107,8 +113,8 @@ def _paragraph(heading: str, html: str) -> str:
 
 def _conclusions(formulas: Iterable[Term], word: str) -> Iterator[str]:
     shown = [*map(inline, chains(formulas))]
-    if len(shown) == 1:
-        yield f"<p>{word}{shown[0]}</p>"
+    if len(shown) == 1 or 0 < sum(map(len, shown)) < LONG:
+        yield f"<p>{word}{'&ensp;and&ensp;'.join(shown)}</p>"
     elif shown:
         yield f"<p>{word}</p>" * bool(word) + _list(shown)
 
@@ -118,25 +124,35 @@ def _definitions(nodes: Iterable[Term], own: Mapping[Term, str]) -> list[Line]:
     return [definition(each, names.get(each.data, "")) for each in nodes]
 
 
-def _notation(definitions: list[Line], symbols: list[Line], address: Address) -> str:
-    lists = {"formulas": definitions, "symbols": symbols}
-    shown = [_list((_line(each, address) for each in lines), kind) for kind, lines in lists.items() if lines]
-    return _folded("Definitions and symbols", "\n".join(shown), ' class="notation"')
-
-
-def _proof(lines: list[Line], statement: Term, address: Address) -> str:
-    """The steps, and the definitions that they bring in."""
+def _explained(lines: Iterable[Line], kind: str, address: Address) -> str:
+    """On paper, a line that the chapter has had already shrinks to the symbols that it defines."""
     rows = [
-        f'<li style="margin-left: {line.depth}em">'
+        f'<li data-defines="{escape(", ".join(map(latex, each.defines)))}">{_line(each, address)}</li>'
+        for each in lines
+    ]
+    return "\n".join([f'<ul class="{kind}">', *rows, "</ul>"]) if rows else ""
+
+
+def _notation(definitions: list[Line], symbols: list[Line], address: Address) -> str:
+    lists = _explained(definitions, "definitions", address) + _explained(symbols, "symbols", address)
+    return _folded("Definitions and symbols", lists, ' class="notation"') * bool(lists)
+
+
+def _steps(lines: Iterable[Line], address: Address) -> str:
+    rows = [
+        f'<li style="margin-left: {line.depth}em{"; font-size: 0.88em" * line.routine}">'
         + f'<b class="step">{line.number}.</b> ' * bool(line.number)
         + f"{_line(line, address)}</li>"
         for line in lines
     ]
-    shown = ['<ul class="steps" style="list-style: none">', *rows, "</ul>"]
+    return "\n".join(['<ul class="steps" style="list-style: none">', *rows, "</ul>"])
+
+
+def _proof(lines: list[Line], statement: Term, own: Mapping[Term, str], address: Address) -> str:
+    """The definitions that the steps bring in, and the steps."""
     stated = set(definitions_in([statement]))
-    if more := [each for each in definitions_in(_formulas(lines)) if each not in stated]:
-        shown += ["<p><i>in which</i></p>", _list(_line(each, address) for each in _definitions(more, {}))]
-    return "\n".join(shown)
+    more = [each for each in definitions_in(_formulas(lines)) if each not in stated]
+    return _explained(_definitions(more, own), "definitions", address) + _steps(lines, address)
 
 
 def _formulas(lines: Iterable[Line]) -> list[Term]:
@@ -176,7 +192,9 @@ def _long_parts(claim: Claim) -> list[Term]:
 
 def _learner(run: Run) -> Iterator[str]:
     """What it predicts, and then a line for each part of its state: the first value and the step."""
-    name, formulas = prose(run.name), [latex(each) for each in legible(run)]
+    groups = abbreviated([Line([each]) for each in legible(run)], IN_RECURRENCES)
+    name, formulas = prose(run.name), [latex(first.formulas[0]) for first, *_ in groups]
+    letters = [_line(each, nowhere) for group in groups for each in group[1:]]
     shown = [*map(inline, formulas)]
     if run.described:
         heading, lines = f"and {name} is taken to follow", shown
@@ -186,7 +204,8 @@ def _learner(run: Run) -> Iterator[str]:
             yield f"<p><i>and {name} predicts</i> {';&ensp;'.join(shown[:count])}</p>"
         heading = f"{'from' if count else f'and {name} has'} this state, as read from its code"
         lines = [";&ensp;".join(shown[k : k + 2]) for k in range(count, len(shown), 2)]
-    if sum(map(len, formulas)) > LONG_RECURRENCE:
+    lines += letters
+    if letters or sum(map(len, formulas)) > LONG_RECURRENCE:
         yield _folded(heading, _list(lines))
     elif lines:
         yield f"<p><i>{heading}:</i></p>{_list(lines)}"
@@ -256,8 +275,10 @@ def _erratum(verdict: Judgement, address: Address) -> Iterator[str]:
 
 
 def _trust(verdict: Judgement, address: Address) -> Iterator[str]:
-    rules = _set(joined(([Cite(each)] for each in verdict.assumes), "; "), address)
-    if lines := [f"In the end it rests on {rules}."] * bool(rules) + [*map(prose, verdict.trusts)]:
+    rules = "; ".join(_link(each, address).removeprefix("the rule ") for each in verdict.assumes)
+    if lines := [f"The rules that it rests on: {rules}."] * bool(rules) + [
+        f"{prose(each)}." for each in verdict.trusts
+    ]:
         yield _folded("What it takes on trust", "".join(f"<p>{each}</p>" for each in lines), ' class="trust"')
 
 
@@ -273,13 +294,15 @@ def card(verdict: Judgement, folded: bool = False, address: Address = nowhere) -
     definitions = _definitions(definitions_in([claim.statement]), claim.symbols)
     definitions += model_lines(model for model in claim.models if model not in claim.runs)
     variables = [*claim.statement.free, *(claim.inputs if verdict.findings.witness else ())]
-    symbols = symbol_lines(variables, [claim.statement, *_formulas(steps)], claim.runs, claim.symbols)
+    symbols = symbol_lines(variables, [claim.statement, *_formulas(steps)], claim.models, claim.symbols)
     blocks.append(_notation(definitions, symbols, address))
     if reading and not in_words:
         blocks.append(_folded("How the statement is read", f"<p>{reading}</p>"))
     if steps:
         heading = f"{'Disproof' if claim.disproof else 'Proof'}, step by step"
-        blocks.append(_folded(heading, _proof(steps, claim.statement, address), ' class="proof"'))
+        blocks.append(
+            _folded(heading, _proof(steps, claim.statement, claim.symbols, address), ' class="proof"')
+        )
     blocks += _trust(verdict, address)
     return _card(verdict.verdict, label(claim), _headline(verdict), blocks, folded)
 
@@ -287,31 +310,69 @@ def card(verdict: Judgement, folded: bool = False, address: Address = nowhere) -
 # Lemmas and rules
 
 
-def _implication(given: Sequence[Term], then: Term) -> Iterator[str]:
-    premises = [*map(inline, chains(conjuncts(all_of(*given))))]
+def _implication(given: Sequence[Term], then: Iterable[Term], models: Sequence[str] = ()) -> Iterator[str]:
+    premises = [*map(inline, chains(given))]
+    opening = "<i>If</i> " * bool(premises)
     if sum(map(len, premises)) > 2 * LONG:
-        yield f"<p><i>If</i></p>{_list(premises)}"
-    elif premises:
-        yield f"<p><i>If</i> {',&ensp;'.join(premises)}</p>"
-    yield from _conclusions(conjuncts(then), "<i>then</i> " * bool(premises))
+        yield f"<p>{opening}</p>{_list(premises)}"
+        opening, premises = "", []
+    word = "<i>then</i> " * bool(given or models)
+    yield from _conclusions(then, opening + ",&ensp;".join([*premises, *models, word]))
+
+
+@cache
+def _long_models() -> list[tuple[frozenset[Term], Model, Claim]]:
+    """What proofs know of each learner and distribution, with the first claim that prints it."""
+    first = {model: claim for claim in reversed(built_in().values()) for model in claim.models}
+    found = [(frozenset(conjuncts(all_of(*each.follows))), each, claim) for each, claim in first.items()]
+    long = [each for each in found if sum(len(latex(part)) for part in each[0]) > LONG]
+    return sorted(long, key=lambda each: -len(each[0]))
+
+
+def _hypotheses(lemma: Lemma, address: Address) -> tuple[list[Term], list[str]]:
+    """Its own hypotheses, and references for those that only copy out a learner or a distribution."""
+    given, references = conjuncts(all_of(*lemma.given)), []
+    for follows, model, claim in _long_models():
+        if follows <= set(given) and address(claim):
+            given = [each for each in given if each not in follows]
+            references.append(f"<i>with {prose(model.name)}</i> as described in {_link(claim, address)}")
+    return given, references
+
+
+def _symbols_beside(lemma: Lemma) -> dict[Term, str]:
+    """What the claims in its file say of its symbols, where they agree."""
+    file = sys.modules[lemma.proof.__module__].__file__
+    said = {
+        pair for claim in built_in().values() if claim.origin[0] == file for pair in claim.symbols.items()
+    }
+    counts = Counter(each for each, _ in said)
+    return {each: words for each, words in said if counts[each] == 1 and each.free <= lemma.statement.free}
 
 
 def lemma_card(lemma: Lemma, address: Address) -> str:
     """It has no verdict: it is checked as part of each proof that cites it."""
-    steps, statement = proof_lines(lemma.argument), lemma.statement
-    blocks = [f"<p>{prose(lemma.gloss, address)}</p>"] if lemma.gloss else []
-    symbols = symbol_lines(statement.free, [statement, *_formulas(steps)], (), {})
+    (given, references), statement = _hypotheses(lemma, address), tidied(lemma.statement, {})
+    stated = [Line([tidied(each, {}) for each in side]) for side in (given, conjuncts(lemma.then))]
+    premises, conclusions, *groups = abbreviated([*stated, *lines_in_full(lemma.argument)])
+    steps, letters = [line for each in groups for line in each], [*premises[1:], *conclusions[1:]]
+    blocks = [f"<p>{prose(gloss, address)}</p>" for gloss in [lemma.gloss] if gloss]
+    own = _symbols_beside(lemma)
+    symbols = symbol_lines(statement.free, [statement, *_formulas(steps)], (), own)
     blocks += [
-        *_implication(lemma.given, lemma.then),
-        _notation(_definitions(definitions_in([statement]), {}), symbols, address),
-        _folded("Proof, step by step", _proof(steps, statement, address), ' class="proof"'),
+        *_implication(premises[0].formulas, conclusions[0].formulas, references),
+        *[_list(_line(each, address) for each in letters)] * bool(letters),
+        _notation(_definitions(definitions_in([statement]), own), symbols, address),
+        _folded("Proof, step by step", _proof(steps, statement, own, address), ' class="proof"'),
     ]
     return _card("lemma", label(lemma), f'<b class="title">{_lowered(title(lemma))}</b>', blocks)
 
 
 def rule_card(name: str) -> str:
     rule = RULES[name]
-    given, then = (rule.args[:1], rule.args[1]) if rule.op == "implies" else ((), rule)
-    blocks = [*_implication(given, then), _notation([], symbol_lines(rule.free, [rule], (), {}), nowhere)]
+    given, then = rule.args if rule.op == "implies" else (all_of(), rule)
+    blocks = [
+        *_implication(conjuncts(given), conjuncts(then)),
+        _notation([], symbol_lines(rule.free, [rule], (), {}), nowhere),
+    ]
     headline = f'<b class="title">{title(name)}</b> <code>{name}</code> <small>assumed</small>'
     return _card("rule", label(name), headline, blocks)

@@ -1,6 +1,6 @@
 """A line of words, formulas and references, before it is set as text or as HTML."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from verify.language import Term
@@ -38,6 +38,8 @@ class Line:
     why: Iterable[Part] = ()
     depth: int = 0
     number: int | None = None  # of a step
+    routine: bool = False
+    defines: Sequence[Term] = ()  # the symbols that it explains
 
     @property
     def text(self) -> str:

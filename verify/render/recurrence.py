@@ -1,65 +1,9 @@
-"""Recurrences and steps, tidied for the eye. Proofs use them as they are, and the two say the same."""
+"""A learner's recurrence as a reader sees it."""
 
 from verify.evaluation.models import Model
-from verify.language import INT, Term, norm2, notation, term, zero
-from verify.proof.terms import make
+from verify.language import Term, notation
+from verify.language.tidying import tidied
 from verify.reading.runs import Run
-
-
-def _without_sign(node: Term) -> Term | None:
-    """−node, if the node begins with a minus sign."""
-    if node.op == "number":
-        return term(-node.data) if node.data < 0 else None
-    if node.op in ("scale", "divide") and (left := _without_sign(node.args[0])) is not None:
-        return node.args[1] if left is term(1) and node.op == "scale" else make(node.op, left, node.args[1])
-    return None
-
-
-def _is_zero(node: Term) -> bool:
-    return node is zero(node.sort)
-
-
-def _without_constants(node: Term, args: list[Term]) -> Term | None:
-    """The node with these parts, if a 0 or a 1 among them makes it simpler."""
-    if (node.op == "scale" and any(map(_is_zero, args))) or (node.op == "subtract" and args[0] is args[1]):
-        return zero(node.sort)
-    if node.op in ("add", "subtract") and _is_zero(args[1]):
-        return args[0]
-    if {node.op, args[0].op} == {"add", "subtract"} and args[0].args[1] is args[1]:
-        return args[0].args[0]  # t − 1 + 1
-    if node.op in ("add", "subtract") and node.sort == INT and args[1].op == "number":
-        if args[0].op == "number":
-            return term(args[0].data + (1 if node.op == "add" else -1) * args[1].data)
-        if args[0].op == node.op and args[0].args[1].op == "number":  # t − 1 − 1
-            return make(node.op, args[0].args[0], args[0].args[1].data + args[1].data)
-    if (node.op in ("scale", "divide") and args[1] is term(1)) or (node.op == "power" and node.data == 1):
-        return args[0]
-    if (node.op == "add" and _is_zero(args[0])) or (node.op == "scale" and args[0] is term(1)):
-        return args[1]
-    return None
-
-
-def _tidied(node: Term, names: dict[Term, Term], done: dict[Term, Term]) -> Term:
-    if node in names:
-        return names[node]
-    if node not in done:
-        args = [_tidied(each, names, done) for each in node.args]
-        if notation(node) == "zero" or not args:
-            done[node] = node
-        elif (simpler := _without_constants(node, args)) is not None:
-            done[node] = simpler
-        elif node.op == "add" and (positive := _without_sign(args[1])) is not None:
-            done[node] = args[0] - positive
-        elif node.op == "matmul" and args[0] is args[1] and node.sort != args[0].sort:
-            done[node] = norm2(args[0])
-        else:
-            done[node] = make(node.op, *args, data=node.data)
-    return done[node]
-
-
-def tidied(node: Term, names: dict[Term, Term]) -> Term:
-    """The formula with these names for its parts, and without the idle 0s and 1s that substitution leaves."""
-    return _tidied(node, names, {})
 
 
 def legible(model: Model) -> list[Term]:
@@ -75,5 +19,5 @@ def legible(model: Model) -> list[Term]:
         body = formula.args[1].args[1] if notation(formula) == "for_all" and formula.args[3] is last else None
         own = body.args[1] if body is not None and body.op == "==" else None
         names = {value: name for name, value in kept if value is not own and value.op != "apply"}
-        shown.append(_tidied(formula, {} if body is None else names, {}))
+        shown.append(tidied(formula, {} if body is None else names))
     return shown

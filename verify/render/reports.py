@@ -53,10 +53,9 @@ def definition(node: Term, remark: str = "") -> Line:
         before = node.data.at(last - 1) if len(node.data.parameters) == 1 else None
         if before is not None and last is node.args[1]:
             origin = first.args[0] if first.op == "add" else first - 1
-            return _formula((node.data.at(origin) == start) & (node == step(last)(before)), remark)
-    if node.sort == BOOL:
-        return Line([node, " means: ", body], [remark])
-    return _formula(node == body, remark)
+            recursion = (node.data.at(origin) == start) & (node == step(last)(before))
+            return Line([recursion], [remark], defines=[node])
+    return Line([node, " means: ", body] if node.sort == BOOL else [node == body], [remark], defines=[node])
 
 
 def closest_call(verdict: Judgement) -> str:

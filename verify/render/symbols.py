@@ -1,14 +1,31 @@
 """What the symbols of a statement stand for."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from verify import episodic, fw, oco, sb
-from verify.language import INT, MATRIX, REAL, VECTOR, I, Term, clip, n, name_of, notation, pinv, real, unit
+from verify.evaluation.models import Model
+from verify.language import (
+    INT,
+    MATRIX,
+    REAL,
+    VECTOR,
+    I,
+    Term,
+    clip,
+    n,
+    name_of,
+    notation,
+    pinv,
+    positive_definite,
+    positive_semidefinite,
+    real,
+    unit,
+)
 from verify.language import matrix as matrix_called
 from verify.language.printing import definitions_in, latex, printed_parts
 from verify.language.symbols import Definition
+from verify.language.tidying import is_changed
 from verify.probability import beta_strategy
 from verify.reading.runs import Run
 from verify.render.lines import Line, Part, joined
@@ -51,6 +68,8 @@ MEANINGS: dict[Term, str] = {
     oco.g: "the gradient of each step's loss at the learner's weights",
     oco.excess: "the learner's loss at each step, less the comparator's",
     oco.member: "membership of the set",
+    oco.outside: "any function. The set ℱ is where it is at most 0, so ℱ can be any set",
+    oco.shape: "which set a sampled case takes for ℱ. The proof holds for every set",
 }
 # A letter that other statements use otherwise has its meaning only beside the formula that gives it that.
 BESIDE: dict[Term, tuple[Term, str]] = {
@@ -61,6 +80,9 @@ BESIDE: dict[Term, tuple[Term, str]] = {
     sb.rewards_bounded: (sb.R, "a bound on the rewards"),
     sb.outcomes_bounded: (sb.R, "a bound on the rewards"),
     sb.predictions_bounded[0]: (sb.P, "a bound on the predictions"),
+    oco.gradients_bounded: (oco.G, "a bound on the length of a gradient"),
+    oco.coordinates_bounded: (oco.G, "a bound on each entry of a gradient"),
+    oco.has_diameter: (oco.D, "a bound on the diameter of the set"),
     sb.comparator_bounded: (sb.W, "a bound on the length of the weights"),
 }
 _M, _p = matrix_called("M"), real("p")
@@ -70,10 +92,16 @@ NOTATION: dict[Any, list[Part]] = {
     pinv: [pinv(_M), ": the Moore–Penrose pseudoinverse, which is the inverse if there is one"],
     unit: [unit(oco.i), ": the unit vector along axis ", oco.i],
     "clip": [clip(_p, fw.Y), ": the point nearest to ", _p, " between ", -fw.Y, " and ", fw.Y],
-    "positive_definite": ["M ≻ 0: M is symmetric, and uᵀMu > 0 at every vector u but 0"],
-    "positive_semidefinite": ["M ⪰ 0: M is symmetric, and uᵀMu ≥ 0 at every vector u"],
-    "expectation": ["𝔼: an expectation, of which a proof knows only the laws among its hypotheses"],
-    "changed": ["[p := q] after a defined quantity: its definition, with q in the place of p"],
+    "positive_definite": [positive_definite(_M), ": M is symmetric, and uᵀMu > 0 at every vector u but 0"],
+    "positive_semidefinite": [positive_semidefinite(_M), ": M is symmetric, and uᵀMu ≥ 0 at every vector u"],
+    "expectation": [
+        real("E", r"\mathbb{E}"),
+        ": an expectation, of which a proof knows only the laws among its hypotheses",
+    ],
+    "changed": [
+        real("[p := q]", "[p := q]"),
+        " after a defined quantity: its definition, with q in the place of p",
+    ],
 }
 _KINDS = {INT: "integer", REAL: "real number", VECTOR: "vector", MATRIX: "matrix"}
 
@@ -86,45 +114,52 @@ def _kind(sort: Any, many: bool) -> str:
     return f"function{'s' * many} from {_kind(sort[0], True)} to {_kind(sort[1], True)}"
 
 
-def _is_changed(node: Term) -> bool:
-    uses = node.data.uses if isinstance(node.data, Definition) else ()
-    return any(old is not new for old, new in zip(uses[::-1], node.args[::-1], strict=False))
-
-
 def names_of_definitions(own: Mapping[Term, str]) -> dict[Definition, str]:
     named = {each: words for each, words in (MEANINGS | dict(own)).items() if each.op != "variable"}
     return {definitions_in([each])[-1].data: words for each, words in named.items()}
 
 
-def _of_learners(runs: Sequence[Run]) -> Iterator[tuple[Term, str]]:
-    for run in runs:
-        for name, value in run.parameters.items():
+def _of_models(models: Sequence[Model]) -> Iterator[tuple[Term, str]]:
+    for model in models:
+        yield from ((each, f"as in {model.name}") for each in model.defines)
+        for name, value in model.parameters.items() if isinstance(model, Run) else ():
             if isinstance(value, Term) and value.op == "variable":
-                yield value, f"the parameter `{name}` of {run.name}"
+                yield value, f"the parameter `{name}` of {model.name}"
 
 
 def symbol_lines(
-    variables: Iterable[Term], formulas: Iterable[Term], runs: Sequence[Run], own: Mapping[Term, str]
+    variables: Iterable[Term], formulas: Iterable[Term], models: Sequence[Model], own: Mapping[Term, str]
 ) -> list[Line]:
     """The variables, each with its meaning or else its kind, and then the notation in the formulas."""
     nodes = printed_parts(formulas)
-    meanings = dict(_of_learners(runs)) | MEANINGS
+    meanings = dict(_of_models(models)) | MEANINGS
     meanings |= dict(meaning for formula, meaning in BESIDE.items() if formula in nodes) | dict(own)
     groups: dict[str, list[Term]] = {}
     plain: dict[Any, list[Term]] = {}
     for each in sorted({*variables, *(each for each in own if each.op == "variable")}, key=_in_order):
+        if latex(each) == r"\mathbb{E}" and each not in own:  # the notation has it
+            continue
         if each in meanings:
             groups.setdefault(meanings[each], []).append(each)
         elif name_of(each).startswith("s."):
-            groups.setdefault("the state that the learner's code keeps, as each step begins", []).append(each)
-        elif not re.match(r"\\mathbb\{E\}$", latex(each)):  # the notation has it
+            groups.setdefault(
+                "in sans serif, the variables of the learner's code as each step begins", []
+            ).append(each)
+        else:
             plain.setdefault(each.sort, []).append(each)
     groups |= {f"any {_kind(sort, len(alike) > 1)}": alike for sort, alike in plain.items()}
     lines = [
-        Line([*joined(([each] for each in alike), ", "), f": {words}"]) for words, alike in groups.items()
+        Line(
+            [*joined(([each] for each in alike), ", "), f": {words}"],
+            defines=() if words.startswith("any ") else alike,
+        )
+        for words, alike in groups.items()
     ]
-    used = {*nodes, *map(notation, nodes), *["changed"] * any(map(_is_changed, nodes))}
-    return lines + [Line(parts) for key, parts in NOTATION.items() if key in used]
+    used = {*nodes, *map(notation, nodes), *["changed"] * any(map(is_changed, nodes))}
+    standard = [parts for key, parts in NOTATION.items() if key in used]
+    return lines + [
+        Line(parts, defines=[each for each in parts[:1] if isinstance(each, Term)]) for parts in standard
+    ]
 
 
 def _in_order(each: Term) -> tuple[str, str, str]:

@@ -291,7 +291,7 @@ def _certify(weighted: list[tuple[Any, Column]], sources: Literals) -> list[Theo
 def _explain(problem: Problem, literals: list[Term]) -> str:
     goal = problem.goal
     written = Wording([goal, *problem.premises])
-    lines = [f"no certificate for: {text(goal)}"]
+    lines = [f"no certificate for: {written.term(goal)}"]
     equations = [each for each in literals if each.op == "=="]
     for relation in list(comparisons(goal))[:3]:
         span, sort = Span(), _shape(relation)

@@ -73,7 +73,7 @@ class Fact:
     def _changed(self, theorem: Theorem, word: str, by: Term) -> Fact:
         """This fact after a change that a reader is told of, as in "(3) times 4 Y"."""
         first, *others = _grounds(self)
-        return Fact(self.proof, theorem, (replace(first, how=(*first.how, (word, by))), *others))
+        return Fact(self.proof, theorem, (first.then(word, by), *others))
 
     def _also(self, *facts: Facts) -> Fact:
         return replace(self, grounds=_grounds(self, facts))
@@ -143,7 +143,7 @@ class Proof:
 
     def __init__(self, hypotheses: Iterable[Term] = ()) -> None:
         self.steps: list[Step] = []
-        self.cited: dict[Citable, None] = {}  # every claim and lemma that it uses, in quiet steps too
+        self.cited: dict[Citable, None] = {}  # every claim and lemma that it uses
         self.goal = all_of()  # the conclusion, where this is the proof of a claim or lemma
         self.background: Background | None = BACKGROUND  # what a step may call on when its facts fall short
         self._signs = Signs()
@@ -168,12 +168,19 @@ class Proof:
 
     @contextmanager
     def quietly(self) -> Iterator[None]:
-        """Leave the steps of a routine argument out of the proof as it is shown."""
+        """Mark the steps within as routine. A card sets them in small type."""
         before, self._quiet = self._quiet, True
         try:
             yield
         finally:
             self._quiet = before
+
+    @contextmanager
+    def unseen(self) -> Iterator[None]:
+        """Show no step within, for what a reader takes as one law. Give the result its own `line`."""
+        shown = len(self.steps)
+        yield
+        del self.steps[shown:]
 
     def fixed(self) -> frozenset[Term]:
         """The variables that the hypotheses in scope mention."""
@@ -187,19 +194,13 @@ class Proof:
     ) -> Fact:
         """`shown` is the conclusion in the author's own variables, where the checker has renamed them."""
         shown = theorem.conclusion if shown is None else shown
-        if self._quiet:  # whatever uses it names what it cites
-            sources = dict.fromkeys(
-                each.source for each in grounds if not isinstance(each.source, Term | None)
-            )
-            cites = [Ground(each) for each in sources if not (isinstance(each, Step) and each.supposes)]
-            return Fact(self, theorem, (Ground(shown, by_induction=reason == "induction"), *cites))
-        self.steps.append(step := Step(shown, str(reason), self._depth, grounds))
+        self.steps.append(step := Step(shown, str(reason), self._depth, grounds, self._quiet))
         return Fact(self, theorem, (Ground(step),))
 
     @contextmanager
     def _supposing(self, hypothesis: Term, reason: str) -> Iterator[Step]:
         """Tell the reader what the steps within suppose, if any of them is shown."""
-        self.steps.append(step := Step(hypothesis, reason, self._depth, supposes=True))
+        self.steps.append(step := Step(hypothesis, reason, self._depth, (), self._quiet, supposes=True))
         try:
             yield step
         finally:
@@ -220,7 +221,7 @@ class Proof:
 
     def given(self, hypothesis: Term) -> Fact:
         """A hypothesis in scope, or something noted."""
-        return Fact(self, self.show(hypothesis, []), (Ground(None),))
+        return Fact(self, self.show(hypothesis, []), (Ground(hypothesis, given=True),))
 
     def at(self, *indices: Value) -> list[Fact]:
         """Every hypothesis of the form `for_all(t, ...)`, at each index that is in its range."""
@@ -262,7 +263,7 @@ class Proof:
 
     def unfold(self, quantity: Term) -> Fact:
         """The last step of a sum, product, power or recursive sequence."""
-        return self.fact(logic.definition(meaning(quantity)))
+        return Fact(self, logic.definition(meaning(quantity)), (Ground(quantity),))
 
     # Steps
 
@@ -394,7 +395,8 @@ class Proof:
 
             rule = logic.induction(holds, first, last)
             theorem = logic.tautology(rule.conclusion.args[1], [rule, start, step.theorem])
-            grounds = (*step.grounds, *self._with_rules(start, at_first))
+            starts = (each.then("for", t == first) for each in self._with_rules(start, at_first))
+            grounds = (*step.grounds, *starts)
             return self._record(theorem, "induction", grounds, for_all(t, first, last, invariant))
 
         return run

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Protocol
 
@@ -26,14 +26,17 @@ class Citable(Protocol):
 class Ground:
     """One thing that a step rests on, and how it is used.
 
-    The source is an earlier step, a claim or lemma, the name of a rule, a formula that is plain by itself
-    (a square, a sign, a definition), or None for the hypotheses.
+    The source is an earlier step, a claim or lemma, the name of a rule, a formula that is given or is plain
+    by itself (a square, a sign), a quantity whose definition is used, or None for all the hypotheses.
     """
 
     source: Step | Citable | str | Term | None
     values: tuple[tuple[Term, Term], ...] = ()  # for the variables of a claim, lemma or rule
     how: tuple[tuple[str, Term], ...] = ()  # such as ("at", t) and ("times", 4 Y), in order
-    by_induction: bool = False  # how a formula was shown, if in a quiet step
+    given: bool = False  # whether the formula is a hypothesis, or was noted
+
+    def then(self, word: str, by: Term) -> Ground:
+        return replace(self, how=(*self.how, (word, by)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,7 @@ class Step:
     reason: str
     depth: int
     grounds: tuple[Ground, ...] = ()
+    routine: bool = False
     supposes: bool = False
 
 

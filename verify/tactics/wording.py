@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from verify.language.printing import text
+from verify.language.symbols import Definition
+from verify.language.tidying import tidied
 from verify.proof.logic import meaning
-from verify.proof.normal import Polynomial, key
-from verify.proof.terms import Sort, Term, make
+from verify.proof.normal import Polynomial, formula, key
+from verify.proof.terms import BOOL, Sort, Term, make
 
 from .rewriting import as_term
 
@@ -22,21 +24,21 @@ class Wording:
                     self.names.setdefault(key(node), node)
                 else:
                     pending += node.args
+                if isinstance(node.data, Definition) and node.sort == BOOL:  # such as u ∈ F
+                    self.names |= {formula(each): each for each in (node, ~node)}
 
     def _named(self, node: Term) -> Term:
         if node.op == "fold":
             return self.names.get(key(node), node)
+        if node.op in ("<=", "<", "==") and formula(node) in self.names:
+            return self.names[formula(node)]
         if node.op in ("named", "lambda") or not node.args:
             return node
         args = [self._named(each) for each in node.args]
-        if node.op == "scale" and args[0].op == "number" and args[0].data == 1:
-            return args[1]
-        if node.op == "scale" and args[1].op == "number" and args[1].data == 1:
-            return args[0]
         return make(node.op, *args, data=node.data)
 
     def term(self, node: Term) -> str:
-        return text(self._named(node))
+        return text(tidied(self._named(node), {}))
 
     def polynomial(self, polynomial: Polynomial, sort: Sort) -> str:
         parts = (
