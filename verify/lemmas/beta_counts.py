@@ -24,19 +24,15 @@ def drawn_index(p: Proof) -> tuple[Term, Fact]:
     return chosen, about[2]
 
 
-@lemma(
-    [*trial, *coordinate],
-    [(hit == 0) | (hit == 1), hit * H(x[t]) == hit * H(unit(j))],
-    title="An instance lies on one axis",
-)
+@lemma([*trial, *coordinate], [(hit == 0) | (hit == 1), hit * H(x[t]) == hit * H(unit(j))])
 def hits(p: Proof) -> Fact:
+    """An instance lies on one axis."""
     return drawn_index(p)[1]
 
 
-@lemma(
-    trial, sum_of(j, 1, n, hit * H(unit(j))) == H(x[t]), title="A sum over the axes picks out the instance"
-)
+@lemma(trial, sum_of(j, 1, n, hit * H(unit(j))) == H(x[t]))
 def sifts(p: Proof) -> Fact:
+    """A sum over the axes picks out the instance."""
     chosen, is_unit = drawn_index(p)
     holds = sum_of(j, 1, m, hit * H(unit(j))) == cases(chosen <= m, H(x[t]), 0)
     return p.induct(m, 0, n, holds, lambda: is_unit)

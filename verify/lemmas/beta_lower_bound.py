@@ -15,7 +15,7 @@ C = n * ln(1 + 2 * alpha * n)
 
 @lemma([*LAWS, m >= 0, m <= N], variance * inverse_counts(m) <= sum_of(t, 1, m, gap(m)(t)))
 def total_gap(p: Proof) -> Facts:
-    """Hindsight gains a multiple of the inverse counts over the Bayes predictor."""
+    """Hindsight gains at least a multiple of the inverse counts over the Bayes predictor."""
     hindsight = sum_of(t, 1, m, (y[t] - posterior(m)(x[t])) ** 2)
     gains = E.pointwise(p, E(hindsight) <= E(discounted_loss(m)), why="ridge regression's identity")
     sums = E.of_sum(p, hindsight), E.of_sum(p, discounted_loss(m))
@@ -41,15 +41,9 @@ def mean_count(p: Proof, _: Fact) -> Facts:
     return [uniform, E.pointwise(p, E(S[t]) == E(S[t - 1]) + uniform.left)(list)]
 
 
-@inductive_lemma(
-    [*LAWS, m >= 0, m <= N],
-    harmonic(m) <= 4 * variance * inverse_counts(m),
-    k,
-    0,
-    m,
-    title="Jensen's inequality for the counts",
-)
+@inductive_lemma([*LAWS, m >= 0, m <= N], harmonic(m) <= 4 * variance * inverse_counts(m), k, 0, m)
 def jensen(p: Proof, _: Fact) -> Fact:
+    """Jensen's inequality for the counts."""
     z, tangent = S[k - 1] + 2 * alpha, n / (k - 1 + 2 * alpha * n)
     below = E.pointwise(p, 2 * tangent - tangent**2 * (E(S[k - 1]) + 2 * alpha) <= E(1 / z))
     convex = below(lambda: p.square(1 - tangent * z) * p.sign(1 / z, p.use(counts_are_ordered, m=k - 1, j=1)))

@@ -15,10 +15,9 @@ blocks = floor(T / length)  # the finished ones
 squares = sum_of(k, 0, length - 1, power(gamma, k) ** 2)  # 1 + γ² + ... + γ^(2l − 2)
 
 
-@lemma(
-    length >= 1, [(block[t] - 1) * length < t, t <= block[t] * length], title="A step lies within its block"
-)
+@lemma(length >= 1, [(block[t] - 1) * length < t, t <= block[t] * length])
 def within_its_block(p: Proof) -> list[Fact]:
+    """A step lies within its block."""
     rule = p.rule("floor", p=(t - 1) / length)
     return [length * rule[0], length * rule[1]]
 

@@ -30,7 +30,8 @@ def clipping_is_lipschitz(p: Proof) -> Facts:
     title="A product of bounded numbers is bounded",
 )
 def product_of_bounded(p: Proof) -> Facts:
-    return []
+    signs = (1, -1)
+    return [p.have(one * first <= Y) * p.have(other * second <= bound) for one in signs for other in signs]
 
 
 @lemma([outcomes_bounded, t >= 1, t <= T], y[t] ** 2 <= Y**2, title="An outcome's square is at most Y²")

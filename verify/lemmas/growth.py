@@ -35,8 +35,8 @@ def geometric_mean_is_sublinear(p: Proof) -> Fact:
 
     def below() -> Fact:
         p.note(p.given(for_every_horizon(h[T] >= 0))(T).since())
-        known = [p.rule("square-root", p.sign(T * h[T]), p=T * h[T]), p.sign(bound)]
-        within = p.use(root_within, [known, p.square(h[T] / eta)], q=mean, c=bound)
+        known = [p.rule("square-root", p.sign(T * h[T]), p=T * h[T]), p.sign(T * h[T]), p.sign(bound)]
+        within = p.use(root_within, [known, p.square(eta * T), p.square(h[T] / eta)], q=mean, c=bound)
         return p.have(mean - eta * T <= h[T] / eta, within)
 
     @p.for_any(eta, given=eta > 0)
@@ -56,7 +56,12 @@ def _power_of_T(degree: int) -> Lemma:
     @lemma([], sublinear(own), title=f"T^({degree - 1}/{degree}) is sublinear")
     def power_is_sublinear(p: Proof) -> Fact:
         def below() -> Fact:
-            return p.use(below_the_root, [p.use(ROOTS[degree], q=T), p.sign(T * lower)], c=own, q=T * lower)
+            half = degree // 2
+            whole = p.use(ROOTS[degree], q=T)[1].flipped * lower
+            inner = p.rule("square-root", p.sign(root(T, half)), p=root(T, half))[1].flipped
+            squares = inner.map(lambda z: root(T, degree) ** degree * z ** (half - 1))
+            same = p.have(own**2 == T * lower, whole, squares)
+            return p.use(below_the_root, [same, p.sign(T * lower)], c=own, q=T * lower)
 
         signs = every_horizon(p)(lambda: p.sign(lower))
         mean = p.use(

@@ -72,7 +72,7 @@ _by_pinsker = 2 * _pace * _moved <= eta * _pull + 2 * _pace**2 * W
 @lemma(
     [eta > 0, _G > 0, each_entry(absolute(entry(push)) <= _G), _by_pinsker],
     [_moved**2 <= (2 * _pace * W) ** 2, _pull <= 2 * eta * _G**2 * W],
-    title="An entropic step moves the weights by at most 2ηGW",
+    title="Given Pinsker's inequality, an entropic step moves the weights by at most 2ηGW",
 )
 def entropic_step_is_short(p: Proof) -> list[Fact]:
     """Here the step is η times `push`, and the weights weigh at most W before it and after."""
@@ -84,12 +84,10 @@ def entropic_step_is_short(p: Proof) -> list[Fact]:
 _paid = over_entries(entry(push) * aim[i]) + potential(old, aim) - potential(new, aim)
 
 
-@lemma(
-    [positive(old), positive(new)],
-    slope(old, new, push, aim) + push @ new <= _paid,
-    title="The three-point inequality",
-)
+@lemma([positive(old), positive(new)], slope(old, new, push, aim) + push @ new <= _paid)
 def three_points(p: Proof) -> list[Fact]:
+    """The three-point inequality."""
+
     def each_gain() -> list[Fact]:
         return [_logarithm(p) * (aim[i] - _then), _then * p.use(logarithm_gains, low=_now, high=_then)]
 
@@ -134,7 +132,7 @@ def dividing_only_when_needed(p: Proof) -> list[Fact]:
 def rescaling_projects(p: Proof) -> list[Fact]:
     """Dividing all the weights by one number meets the condition of the entropy's projection."""
     grown, update = raised(old, push), p.given(rescaling_projects.given[-1])
-    above = p.for_all(i, 1, n)(lambda: p.have(_then > 0))
+    above = p.for_all(i, 1, n)(lambda: p.have(_then > 0, update(i), p.sign(grown / divisor, p.at(i))))
 
     def each_size() -> list[Fact]:
         return [above(i), p.have(absolute(grown) == grown) * (1 / divisor)]

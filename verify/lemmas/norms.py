@@ -23,12 +23,9 @@ def length(p: Proof) -> Fact:
     return p.rule("square-root", p=u @ u, because=p.square(u))
 
 
-@lemma(
-    [c >= 0, d >= 0, norm2(u) <= c**2, norm2(v) <= d**2],
-    [-(c * d) <= u @ v, u @ v <= c * d],
-    title="An inner product is within the product of the lengths",
-)
+@lemma([c >= 0, d >= 0, norm2(u) <= c**2, norm2(v) <= d**2], [-(c * d) <= u @ v, u @ v <= c * d])
 def inner_product_within(p: Proof) -> Fact:
+    """An inner product is within the product of the lengths."""
     products = [p.given(norm2(u) <= c**2) * norm2(v), c**2 * p.given(norm2(v) <= d**2)]
     return p.use(root_within, q=u @ v, c=c * d, because=[p.use(cauchy_schwarz), products, p.sign(c * d)])
 
@@ -55,14 +52,12 @@ def squares_on_a_line(p: Proof) -> Facts:
 @lemma([], [norm1(u) >= 0, norm2(u) <= norm1(u) ** 2], title="The length is at most the L₁ norm")
 def l2_below_l1(p: Proof) -> Facts:
     so_far = sum_of(i, 1, i, absolute(entry(u)))
-    entries = p.induct(i, 0, n, (so_far >= 0) & (sum_of(i, 1, i, entry(u) ** 2) <= so_far**2))
-    return [entries, p.use(inner_product_by_entries, v=u)]
+    holds = (so_far >= 0) & (sum_of(i, 1, i, entry(u) ** 2) <= so_far**2)
+    entries = p.induction(i, 0, n, holds)(lambda before: before[0] * absolute(entry(u)))
+    return [entries(n), p.use(inner_product_by_entries, v=u)]
 
 
-@lemma(
-    [i >= 1, i <= n, c >= 0, norm2(u) <= c**2],
-    [-c <= entry(u), entry(u) <= c],
-    title="An entry is at most the length",
-)
+@lemma([i >= 1, i <= n, c >= 0, norm2(u) <= c**2], [-c <= entry(u), entry(u) <= c])
 def entry_within(p: Proof) -> Fact:
+    """An entry is at most the length."""
     return p.use(inner_product_within, v=unit(i), d=1)

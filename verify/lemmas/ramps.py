@@ -68,12 +68,9 @@ def powers_fall(p: Proof) -> Facts:
 _signs = [q > 0, 1 - q > 0, q - gamma > 0, 1 - gamma > 0, 1 - gamma * q > 0, share <= 1 - gamma]
 
 
-@lemma(
-    [*ramp, *sizes],
-    [*_signs, 2 - margin > 0, 1 - tau > 0, 1 - gamma * margin > 0],
-    title="The signs of the ramp's constants",
-)
+@lemma([*ramp, *sizes], [*_signs, 2 - margin > 0, 1 - tau > 0, 1 - gamma * margin > 0])
 def signs(p: Proof) -> Facts:
+    """The signs of the ramp's constants."""
     return [gamma * p.given(q < 1), gamma / q * p.given(q < 1), gamma * p.given(margin <= 1)]
 
 
@@ -151,12 +148,9 @@ def room_is_bounded(p: Proof) -> Fact:
 _next_to_go = substitute(to_go, {t: t + 1})
 
 
-@lemma(
-    length >= 1,
-    _next_to_go == cases(to_go == 0, length - 1, to_go - 1),
-    title="The steps left in a block count down",
-)
+@lemma(length >= 1, _next_to_go == cases(to_go == 0, length - 1, to_go - 1))
 def counts_down(p: Proof) -> Facts:
+    """The steps left in a block count down."""
     return [p.use(next_block), p.use(within_its_block)]
 
 
@@ -169,12 +163,9 @@ def _at_the_foot(p: Proof, left: Term) -> list[Fact]:
     return [p.if_equal(left, d, lambda z: power(q, z)), p.if_equal(left, d, lambda z: power(gamma, z - d))]
 
 
-@lemma(
-    [*ramp, *sizes, Y >= 0, k >= 0, m == cases(k == 0, length - 1, k - 1)],
-    _step(k, m),
-    title="The ramp, by the steps that are left",
-)
+@lemma([*ramp, *sizes, Y >= 0, k >= 0, m == cases(k == 0, length - 1, k - 1)], _step(k, m))
 def by_what_is_left(p: Proof) -> Facts:
+    """The ramp, by the steps that are left."""
     p.note([p.use(signs), p.use(discounts_are_fractions, d=length - d)])
 
     def case(now: Term, following: Term, swing: Value) -> Fact:

@@ -79,7 +79,7 @@ _dominated = for_any(u, u @ M @ u <= c * (u @ N @ u))
 
 @lemma([positive_semidefinite(M), N.T == N, _dominated, in_range(v, M)], in_range(v, N))
 def range_grows(p: Proof) -> Facts:
-    """A dominating matrix has at least the same range."""
+    """A symmetric matrix that dominates a semidefinite one has at least its range."""
     rest, outside = _outside(v, N), p.use(part_outside_the_range, M=N)
     flat = [p.given(_dominated)(rest), outside[0].map(lambda z: c * (rest @ z))]
     unseen = p.use(flat_direction, flat, v=rest).map(lambda z: (pinv(M) @ v) @ z)

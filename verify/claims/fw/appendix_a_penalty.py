@@ -105,7 +105,7 @@ def _prior_leverage(penalty: Term) -> Term:
 
 @lemma([a > 0, T >= 1], norm2(novelty) / a <= _prior_leverage(a))
 def novelty_is_magnified(p: Proof) -> Facts:
-    """A new direction has a prior leverage of order at least 1/a."""
+    """The prior leverage is at least the squared length of the part outside the span, over a."""
     parts = p.use(part_outside_the_range, M=G[T - 1], v=x[T])
     facts = [p.use(each, t=T - 1)[0] for each in (gram_is_semidefinite, gram_is_invertible)]
     bound = p.use(variational_bound, facts, M=A[T - 1], u=novelty / a, v=x[T])

@@ -24,12 +24,9 @@ _noise = y[t] - mean(x[t])
 _excess = _noise**2 - (y[t] - _fit[t]) ** 2
 
 
-@lemma(
-    [Y == 1, *LAWS, t >= 1, t <= T],
-    E(_excess) <= 4 * E(_leverage[t]),
-    title="The expected excess of one trial",
-)
+@lemma([Y == 1, *LAWS, t >= 1, t <= T], E(_excess) <= 4 * E(_leverage[t]))
 def one_trial(p: Proof) -> Facts:
+    """The expected excess of one trial."""
     rest, residual = E.of(_fit[t] - mean(x[t])), y[t] - _fit[t]
     hidden = substitute(_hidden, {g: rest})
 

@@ -133,7 +133,9 @@ def steepest_corner_is_lowest(p: Proof) -> Fact:
 
     def lowest_corner() -> Fact:
         floor = p.use(hoelder, v=-slope_of_F, c=absolute(_steepest))
-        return p.have(_solves_25, p.use(corner_is_short, c=_height), floor, why="Hölder's inequality")
+        lowest = p.have(slope_of_F @ (_height * unit(k)) == -W * absolute(_steepest))
+        facts = [lowest, floor, p.given(norm1(u) <= W) * absolute(_steepest)]
+        return p.have(_solves_25, p.use(corner_is_short, c=_height), facts, why="Hölder's inequality")
 
     return p.for_any(slope_of_F, k, given=all_of(k >= 1, k <= n, _is_steepest))(lowest_corner)
 
