@@ -65,7 +65,7 @@ def stable_and_no_regret(loss: str, regret: Term) -> dict[str, Any]:
             cancels = [
                 large_root(p, T) * (each / T / sqrt(T)) for each in (sigma * W**2, rates[0][1] / sqrt(T))
             ]
-            return [vanishes(p, *each, mean, cancels) for each, mean in zip(rates, means, strict=True)]
+            return [vanishes(p, *each, mean, *cancels) for each, mean in zip(rates, means, strict=True)]
 
         return [limits, stable, small]
 
