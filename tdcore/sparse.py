@@ -40,8 +40,8 @@ class SparseStates:
             where = f"row {np.searchsorted(table.indptr, at, 'right') - 1}, column {table.indices[at]}"
             raise InputError(f"x has '{table.data[at]}' at {where}, which is not a finite number")
 
-    def __getitem__(self, t: int) -> Array:
-        return self.rows([t])[0]  # type: ignore[no-any-return]
+    def __getitem__(self, t: int | list[int]) -> Array:
+        return self.rows(t) if isinstance(t, list) else self.rows([t])[0]
 
     def rows(self, which: Any) -> Array:
         rows: Array = self.table[which].toarray()

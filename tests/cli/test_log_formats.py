@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from tdcore import CONTINUES, TERMINAL, TRUNCATED, InputError
-from verify.logs import read_log, text
+from verify.logs import arrays, read_log, text
 
 FRAME = pd.DataFrame(
     {
@@ -70,6 +70,19 @@ def test_a_missing_cell_or_a_damaged_file_is_refused(tmp_path, name):
         path.write_bytes(content)
         with pytest.raises(InputError, match=r"gzip|Parquet|xlsx|is empty"):
             read_log(path)
+
+
+def test_a_row_of_totals_is_refused_in_parquet_too(tmp_path):
+    pd.DataFrame({"x": [1, 2, 3, 4, 5, 15], "reward": [1, 0, 2, 0, 4, 7]}).to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(InputError, match="row 6 is a summary"):
+        read_log(tmp_path / "a.parquet")
+
+
+def test_parquet_is_read_the_same_a_row_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(arrays, "BLOCK", 1)
+    test_a_parquet_column_may_hold_whole_states(tmp_path)
+    test_each_format_gives_the_same_log(tmp_path, "decimal.parquet")
+    test_a_missing_cell_or_a_damaged_file_is_refused(tmp_path, "a.parquet")
 
 
 def test_a_parquet_column_may_hold_whole_states(tmp_path):

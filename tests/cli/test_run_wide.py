@@ -94,6 +94,17 @@ def test_few_indices_give_the_report_of_their_columns():
         assert few["bounds"] == every["bounds"] != [] and few["best_loss"] == every["best_loss"]
 
 
+def test_ridge_at_a_0_on_a_tabular_world_predicts_each_states_mean():
+    rng = np.random.default_rng(1)
+    steps = pd.DataFrame(
+        {"x": rng.integers(15, size=3000), "reward": rng.normal(size=3000)}
+    )  # 15 is never seen
+    steps.to_csv("log.csv")
+    found = json.loads(invoke("ridge", "log.csv", "--indices", 16, "--set=a=0", "--json").stdout)
+    means = steps.groupby("x").reward.transform(lambda r: r.expanding().mean().shift(fill_value=0))
+    assert found["predictions"] == pytest.approx(means.tolist())
+
+
 @pytest.mark.parametrize(
     ("x", "message"),
     [

@@ -155,7 +155,7 @@ def _log(
         reached(first := first + rows, T)
     if log is None:
         raise InputError(f"the {noun} {columns.names[columns.reward]!r} is empty")
-    return log.log([])
+    return log.log([], {})
 
 
 def _check_shape(columns: Columns, i: int, array: np.ndarray, T: int, noun: str) -> None:

@@ -10,6 +10,7 @@ from verify.logs.columns import Columns, Options, is_file
 from verify.logs.flags import refuse_flags
 from verify.logs.limits import check_size
 from verify.logs.states import Gathered, from_file, from_indices
+from verify.logs.summaries import refuse_summaries
 
 SAME_STATE = 1e-5  # of a feature's size: two copies of a state may have been rounded differently
 AT_ONCE = 2**14  # rows whose next states are compared
@@ -139,13 +140,15 @@ class Blocks:
         self.ahead = self.ahead or Gathered(ahead.shape[1], self.options.arithmetic, self.expected)
         self.ahead.add(np.where(missing, 0, ahead))
 
-    def log(self, notes: list[str]) -> Log:
+    def log(self, notes: list[str], texts: dict[int, list[str]]) -> Log:
+        """`texts` has the other cells of the rows near either end, which may label a row of totals."""
         assert self.ahead
-        r, *flags = np.concatenate(self.rest).T
+        x, (r, *flags) = self.x.rows(), np.concatenate(self.rest).T
+        refuse_summaries(x, r, texts)
         return Log(
             self.columns,
             self.features,
-            self.x.rows(),
+            x,
             np.ascontiguousarray(r),
             dict(zip(self.columns.flags, flags, strict=True)),
             self.ahead.rows(),

@@ -44,7 +44,7 @@ class _Trials:
 
 
 def refuse_summaries(x: Any, r: np.ndarray, texts: Mapping[int, list[str]]) -> None:
-    """`texts` has the cells that are not features or rewards, for the rows near either end."""
+    """`texts` has the cells that are not features or rewards, for the rows near either end, if it is read."""
     T = len(r)
     # A cell too large for float64 can only be in an exact run, and summaries are not sought there.
     with suppress(OverflowError), np.errstate(all="ignore"):
@@ -52,7 +52,9 @@ def refuse_summaries(x: Any, r: np.ndarray, texts: Mapping[int, list[str]]) -> N
         for t in [*range(max(2, T - EDGE // 2), T), *([0] if T > 2 else [])]:
             trials = _Trials(x, r, t)
             neighbours = [cells for s, cells in texts.items() if (s < t if t else s > 0)]
-            labels = _labels_apart(texts[t], neighbours, [cells for s, cells in texts.items() if s != t])
+            labels = _labels_apart(
+                texts.get(t, []), neighbours, [cells for s, cells in texts.items() if s != t]
+            )
             if _is_summary(trials, labels):
                 named = f" ({next(iter(labels))[:40]!r})" if any(labels) else ""
                 raise InputError(

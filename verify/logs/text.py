@@ -30,7 +30,7 @@ from tdcore.numbers.rationals import parse_exact
 from verify.logs.columns import Options, choose, is_file, same_name
 from verify.logs.limits import check_size
 from verify.logs.log import Blocks, Log
-from verify.logs.summaries import EDGE, refuse_summaries
+from verify.logs.summaries import EDGE
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100  # lines
@@ -184,14 +184,8 @@ class _Reader:
         for skipped, what in (self.empty_rows, "row(s) of empty cells"), (self.remarks, "line(s) of comment"):
             if skipped:
                 notes.append(f"Skipped {len(skipped)} {what}, from line {skipped[0]}.")
-        log, others = (
-            blocks.log(notes),
-            sorted(set(range(len(self.columns.names))) - set(self.columns.numeric)),
-        )
-        refuse_summaries(
-            log.x, log.r, {t: [cells[i].strip() for i in others] for t, cells in self.edges.items()}
-        )
-        return log
+        others = sorted(set(range(len(self.columns.names))) - set(self.columns.numeric))
+        return blocks.log(notes, {t: [cells[i].strip() for i in others] for t, cells in self.edges.items()})
 
     def ahead(self, pool: ThreadPoolExecutor) -> Iterator[tuple[str, Future[_Block | None] | None]]:
         """Blocks of whole lines, while the pool parses the next few.
