@@ -82,6 +82,8 @@ def test_the_pdf_holds_a_proof_and_every_reference_gives_the_right_page(tmp_path
     texts = [page.extract_text() for page in PdfReader(tmp_path / "appendix.pdf").pages]
     pages = [re.sub(r"\s", "", unicodedata.normalize("NFKC", each)) for each in texts]
     assert "C1TherelativelossboundforTLS" in "".join(pages)
+    chapter_of_two = "".join(pages).partition("Alemmaisapieceofargument")[0]
+    assert chapter_of_two.count(":thediscount") == 1 and "asin[C1,p." in chapter_of_two
     references = set(re.findall(r"\[([CLR]\d+),p\.(\d+)\]", "".join(pages)))
     assert {number[0] for number, _ in references} == {"C", "L", "R"} and len(references) > 15
     assert [

@@ -194,7 +194,7 @@ class _Printer:
         """Definitions and symbols, in one paragraph. Those that the chapter has had are only named."""
         new, old = list[str](), defaultdict[str, dict[str, None]](dict)
         for item in items:
-            symbols, remark = str(item["data-defines"]), item.find(class_="why")
+            symbols, remark = str(item.get("data-defines", "")), item.find(class_="why")
             is_long = len(item.get_text()) > LONG_FOLD
             if not symbols:  # a law of a distribution, say, which goes by the distribution's name
                 name = self.all(remark.children) if remark and is_long else ""

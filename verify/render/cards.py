@@ -160,7 +160,7 @@ def _formulas(lines: Iterable[Line]) -> list[Term]:
 
 
 def _card(kind: str, id: str, headline: str, blocks: Iterable[str], folded: bool = False) -> str:
-    body, attributes = "\n".join(blocks), f' class="claim {kind}" id="{id}"'
+    body, attributes = "\n".join(filter(None, blocks)), f' class="claim {kind}" id="{id}"'
     if folded:
         return _folded(headline, body, attributes)
     return f"<div{attributes}><p>{headline}</p>\n{body}\n</div>"
