@@ -29,7 +29,6 @@ from tdcore.numbers.primitives import (
     in_float64,
     is_zero,
     maximum,
-    norm,
     scale,
     sqrt,
 )
@@ -206,6 +205,7 @@ def project_l2_diagonal(h: Array, w: Array, W: Number) -> None:
 
 
 def corner_l2(g: Array, W: Number, v: Array) -> None:
+    square = dot(g, g)
     assign(v, g)
-    if not is_zero(dot(g, g)):
-        scale(v, -W / norm(g))
+    if not is_zero(square):
+        scale(v, -W / sqrt(square))
