@@ -62,7 +62,7 @@ def spanned(p: Proof, combination: Term, last: Term, trial: Term) -> Fact:
 
 @lemma([a >= 0, s >= 0, s <= t], in_range(b[s], A[t]), title="b lies in the range of A")
 def b_in_range(p: Proof) -> Fact:
-    """Cite with `y=` for any other combination of x[1], ..., x[s]."""
+    # Cite with `y=` for any other combination of x[1], ..., x[s].
     return spanned(p, b, s, t)
 
 

@@ -75,7 +75,7 @@ _by_pinsker = 2 * _pace * _moved <= eta * _pull + 2 * _pace**2 * W
     title="Given Pinsker's inequality, an entropic step moves the weights by at most 2ηGW",
 )
 def entropic_step_is_short(p: Proof) -> list[Fact]:
-    """Here the step is η times `push`, and the weights weigh at most W before it and after."""
+    """Here the step is η times the push, and the weights weigh at most W before it and after."""
     pull = p.use(hoelder, u=old - new, v=push, c=_G)
     short = p.use(cancel, eta * pull, q=_moved, c=2 * _pace * W, d=_pace)
     return [pull, short * p.have(_moved + 2 * _pace * W >= 0, short)]

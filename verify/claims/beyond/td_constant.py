@@ -61,7 +61,7 @@ _fall = _potential(y, q) - _potential(z, along - length * own)
     title="Progress and potential pay for one short step of TD(λ), up to a multiple of κ",
 )
 def one_step_in_numbers(p: Proof) -> Facts:
-    """If the weights stood still, the gap would be the square of `root`."""
+    """If the weights stood still, the gap between the two sides would be a square."""
     p.note([p.use(coefficients_are_shares), p.use(share_of_the_discount, share=lam)])
     root = (gamma - decay) * y + m * (decay * along - q)
 

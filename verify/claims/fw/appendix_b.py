@@ -204,7 +204,8 @@ def _termwise(p: Proof) -> Facts:
 
     @p.assuming(start > T)
     def early() -> Facts:
-        empty = [p.unfold(sum_of(t, start, T, each))[1].since() for each in (_term(t), _chance(t) * _term(t))]
+        sums = [sum_of(t, start, T, each) for each in (_term(t), _chance(t) * _term(t))]
+        empty = [p.have(each == 0, p.unfold(each)[1].since()) for each in sums]
         return [empty, (n - epsilon) * p.have(ln(T) <= ln(start - 1 + _offset)), p.sign(harmonic(T))]
 
     return [late, early, p.use(jensen, m=T)]

@@ -87,7 +87,7 @@ _on_an_axis = each_entry(implies(entry(u_other) != 0, u_other == entry(u_other) 
     title="Mixing in a point on an axis adds at most one entry that is not 0",
 )
 def one_entry_changes(p: Proof) -> list[Fact]:
-    """An entry of u_other that is not 0 has all of its length, so there is at most one."""
+    """An entry of that point that is not 0 has all of its length, so there is at most one."""
     own, mixed, whole = entry(u_other), a * u + c * u_other, norm2(u_other)
 
     def count(point: Term) -> Term:
