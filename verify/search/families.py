@@ -19,7 +19,7 @@ DECADE = math.log(10)
 
 def one_of(random: Generator, options: Sequence[Any]) -> Any:
     """`random.choice`, in a fifth of the time."""
-    return options[random.integers(len(options))]
+    return options[int(random.integers(len(options)))]
 
 
 def _tenths(random: Generator, *shape: int) -> Array:
