@@ -1,4 +1,4 @@
-"""The verdicts on the built-in claims, and that their proofs would not pass for false statements."""
+"""The verdicts on the built-in claims, their certificates, and that their proofs fail for false mutants."""
 
 import csv
 from dataclasses import replace
@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 from mutants import mutants
+from second_opinion import confirms, recorded
 
 from verify.claims import built_in
+from verify.language import real
 from verify.proof.acceptance import accept, closed
+from verify.proof.normal import normal
 from verify.proof.terms import ProofError
 from verify.search import survey
 from verify.statements.assessment import assess
@@ -20,8 +23,20 @@ WITH_PROOFS = [name for name, claim in CLAIMS.items() if claim.proof]
 
 
 @pytest.fixture(scope="module")
-def table():
-    return check()
+def checked():
+    with recorded() as certificates:
+        return check(), certificates
+
+
+@pytest.fixture(scope="module")
+def table(checked):
+    return checked[0]
+
+
+@pytest.fixture(scope="module")
+def obligations(checked):
+    assert len(checked[1]) > 1000
+    return checked[1]
 
 
 def test_every_verdict_is_the_declared_one(table):
@@ -51,18 +66,39 @@ def test_every_witness_in_the_table_replays(table):
         assert assess(claim, witness["values"]).outcome == "violated"
 
 
+def test_sympy_multiplies_out_every_certificate(obligations):
+    for goal, parts, _, products in obligations:
+        gaps = [each.args[1] - each.args[0] for each in [goal, *(f for _, fs in parts for f in fs)]]
+        # One product at least for each gap that is not zero, since each is multiplied by a weight.
+        assert products >= sum(bool(normal(each)) for each in gaps), goal
+
+
+def test_z3_confirms_every_certificate(obligations):
+    assert [goal for goal, *rest, _ in obligations if not confirms(goal, *rest)] == []
+
+
+def test_z3_would_object_to_a_wrong_one():
+    p, q = real("p"), real("q")
+    assert confirms(2 * p * q <= p**2 + q**2, [(1, [(p - q) ** 2 >= 0])], [])
+    assert confirms(2 * p * q <= p**2 + q**2, [(1, [(p + q) ** 2 >= 0])], []) is False
+    assert confirms(p / p == 1, [], [p])
+    assert confirms(p / p == 1, [], []) is False
+    assert confirms(1 / p + 1 / q == (p + q) / (p * q), [], [p * q, q, p])
+    assert confirms(1 / p + 1 / q == 2 / (p * q), [], [p * q, q, p]) is False
+
+
 def is_false(mutant):
     return any(assess(mutant, case, precisions=[50]).outcome == "violated" for case in mutant.examples)
 
 
 @pytest.mark.parametrize("name", WITH_PROOFS)
-def test_the_proof_fails_for_a_mutant_that_a_witness_shows_false(name):
+def test_the_proof_fails_for_a_mutant_that_a_witness_shows_false(name, table):
     claim = CLAIMS[name]
     mutant = next(filter(is_false, mutants(claim)), None)
     mutant = mutant or next(each for each in mutants(claim) if survey(each, {}, 0).witness)
     assert attempt(mutant).support is None
     # Nor does the checker take the original's theorem for it.
-    cited = {each.id: each.statement for each in attempt(claim).cited}
+    cited = {each.id: each.statement for each in map(CLAIMS.get, table[name].depends_on)}
     with pytest.raises(ProofError):
         accept(closed(mutant.statement), claim.derivation()[1], cited)
 

@@ -1,6 +1,7 @@
-"""sympy sees every certificate of the built-in proofs, and z3 confirms each identity once more."""
+"""Record the certificates that proofs use, and have z3 confirm the identity of each."""
 
 import gc
+from contextlib import contextmanager
 from functools import cache, reduce
 from itertools import filterfalse
 
@@ -8,13 +9,10 @@ import pytest
 import z3
 from sympy.polys.rings import PolyElement
 
-from verify.claims import built_in
-from verify.language import real
 from verify.proof import identity, logic
 from verify.proof.normal import normal
 from verify.proof.terms import SCALARS
 from verify.statements.claim import Lemma
-from verify.statements.proving import attempt
 
 
 @cache
@@ -93,8 +91,8 @@ def confirms(goal, parts, denominators):
     return {"unsat": True, "sat": False}.get(str(solver.check()))
 
 
-@pytest.fixture(scope="module")
-def obligations():
+@contextmanager
+def recorded():
     """Each certificate, with its denominators and the number of products that sympy formed for it."""
     seen, certificate, multiply, products = {}, logic.certificate, PolyElement.__mul__, 0
 
@@ -110,34 +108,10 @@ def obligations():
         seen.setdefault(theorem.conclusion, (goal, parts, denominators, products - before))
         return theorem
 
-    claims = [claim for claim in built_in().values() if claim.proof or claim.disproof]
     for each in gc.get_objects():
         if type(each) is Lemma:
-            vars(each).pop("_theorem", None)
+            vars(each).pop("_proved", None)  # an earlier test may have proved it
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(logic, "certificate", recording)
         patch.setattr(PolyElement, "__mul__", counting)
-        assert all(attempt(claim).support for claim in claims)
-    assert len(seen) > 1000
-    return list(seen.values())
-
-
-def test_sympy_multiplies_out_every_certificate(obligations):
-    for goal, parts, _, products in obligations:
-        gaps = [each.args[1] - each.args[0] for each in [goal, *(f for _, fs in parts for f in fs)]]
-        # One product at least for each gap that is not zero, since each is multiplied by a weight.
-        assert products >= sum(bool(normal(each)) for each in gaps), goal
-
-
-def test_z3_confirms_every_certificate(obligations):
-    assert [goal for goal, *rest, _ in obligations if not confirms(goal, *rest)] == []
-
-
-def test_z3_would_object_to_a_wrong_one():
-    p, q = real("p"), real("q")
-    assert confirms(2 * p * q <= p**2 + q**2, [(1, [(p - q) ** 2 >= 0])], [])
-    assert confirms(2 * p * q <= p**2 + q**2, [(1, [(p + q) ** 2 >= 0])], []) is False
-    assert confirms(p / p == 1, [], [p])
-    assert confirms(p / p == 1, [], []) is False
-    assert confirms(1 / p + 1 / q == (p + q) / (p * q), [], [p * q, q, p])
-    assert confirms(1 / p + 1 / q == 2 / (p * q), [], [p * q, q, p]) is False
+        yield seen.values()
