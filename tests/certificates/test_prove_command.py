@@ -3,6 +3,7 @@
 import json
 import sys
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -49,14 +50,9 @@ def mine(tmp_path):
     return tmp_path / "mine.py"
 
 
-@pytest.fixture(scope="module")
-def stored(tmp_path_factory):
-    path = tmp_path_factory.mktemp("certificate") / "rg.json"
-    assert tdverify("prove", "beyond.rg-constant", "--set=gamma=1/2", "--out", path).exit_code == 0
-    content = json.loads(path.read_text())  # its part of format 1
-    del content["arguments"]
-    path.write_text(json.dumps(content | {"format": 1}))
-    return path
+@pytest.fixture
+def stored():
+    return Path(__file__).parents[1] / "data" / "released" / "certificate-rg.json"
 
 
 @pytest.mark.parametrize(

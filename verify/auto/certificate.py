@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import sub
+from typing import Any
 
 from verify.auto.algebra import Algebra
 from verify.auto.errors import Undecided
 from verify.auto.facts import Library
-from verify.auto.known import Known, assumed, combined, not_negative
+from verify.auto.known import Known, assumed, combined, follows, not_negative
+from verify.auto.linear import Linear
 from verify.auto.setting import Setting
 from verify.auto.situation import Situation
-from verify.auto.terms import is_entry, offset, plus, slack, times, unbound
+from verify.auto.terms import is_entry, offset, plus, scalar_atoms, slack, times, unbound, written
 from verify.language import REAL, Term, function, implies, index, substitute
 from verify.proof import logic
 from verify.proof.logic import Theorem, meaning
-from verify.proof.normal import ATOMS
+from verify.proof.normal import ATOMS, normal
 from verify.proof.terms import ProofError, Value, make, term
 from verify.tactics.rewriting import number
 
@@ -47,6 +50,7 @@ class Induction:
     memory: int = 0
     # Usually a step shows that the invariant's slack does not fall. Otherwise it has the invariant at t − 1.
     monotone: bool = True
+    linear: bool = False  # whether a linear learner's steps are facts, and do not rewrite its weights
 
 
 Argument = Cases | Induction | Sequence[Part]  # a list says that the goal's slack is the sum of its parts
@@ -61,19 +65,31 @@ def _latest(goal: Term, base: Term) -> Term:
 class Stages:
     """The three situations of an induction. At t, the invariant speaks of the state after step t."""
 
-    def __init__(self, setting: Setting, t: Term, first: Term, last: Term, memory: int) -> None:
+    def __init__(self, setting: Setting, t: Term, first: Term, last: Term, memory: int, linear: bool) -> None:
         self.t, self.first, self.last = t, first, last
         self.in_range = (first + 1 <= t) & (t <= last)
+        kind: Any = Linear if linear else Situation
         earlier = range(-memory, 0)
         starts = [each.first for each in setting.families if number(each.first) is not None]
         taken = max((offset(first, each) or 0) + 1 for each in starts) if starts else 0
-        self.base = Situation(setting, [plus(first, -k) for k in range(taken)], [plus(first, 1)], None, first)
-        steps = [plus(t, k) for k in (0, *earlier)]
-        self.step = Situation(setting, steps, [plus(t, 1)], plus(t, -1 - memory), t, [assumed(self.in_range)])
-        steps = [plus(last, k + 1) for k in (*earlier, 0)]
-        self.end = Situation(
-            setting, steps, [plus(last, 2)], plus(last, -memory), _latest(setting.goal, last)
+        head = [plus(first, -k) for k in range(taken)]
+        self.base = kind(setting, head, [plus(first, 1)], None, first)
+        steps, before = [plus(t, k) for k in (0, *earlier)], plus(t, -1 - memory)
+        self.step = kind(
+            setting,
+            steps,
+            [plus(t, 1), *[plus(t, 2), before, plus(before, -1)] * linear],
+            before,
+            t,
+            [assumed(self.in_range)],
         )
+        steps, before = [plus(last, k + 1) for k in (*earlier, 0)], plus(last, -memory)
+        # A linear argument may keep the first steps in its invariant, and settle both ends at once.
+        nearby = [
+            plus(last, 2),
+            *[before, plus(before, -1), *head, *(plus(first, k) for k in (1, 2, 3))] * linear,
+        ]
+        self.end = kind(setting, steps, nearby, before, _latest(setting.goal, last))
 
     def goals(self, invariant: Term, goal: Term, monotone: bool) -> list[tuple[Situation, Term]]:
         """What the base, the step and the end have to show."""
@@ -129,7 +145,10 @@ class Replay:
         if not isinstance(argument, Induction):
             return settle(outright(setting), setting.goal, argument)
         t, first, last = argument.t, term(argument.first), term(argument.last)
-        parts, holds = stages(setting, t, first, last, argument.memory), function(t, argument.invariant)
+        parts, holds = (
+            stages(setting, t, first, last, argument.memory, argument.linear),
+            function(t, argument.invariant),
+        )
         goals = parts.goals(argument.invariant, setting.goal, argument.monotone)
         given = (argument.base, argument.step, argument.end)
         base, step, end = (Known.of(settle(*goal, each)) for goal, each in zip(goals, given, strict=True))
@@ -169,11 +188,31 @@ def settle(situation: Situation, goal: Term, argument: Argument) -> Theorem:
                 products.append([sign, *known])
             else:
                 raise ProofError(f"cannot show that the weight {weight} is not negative")
+        if isinstance(situation, Linear):
+            return algebra.derived(goal, [*products, *_equations(situation, goal, products)]).theorem
         return algebra.derived(goal, _with_squares_gathered(algebra, products)).theorem
     except Undecided as open_case:
         raise ProofError(f"the argument needs the cases of {open_case.condition}") from None
     except ZeroDivisionError as error:
         raise ProofError(str(error)) from None
+
+
+def _equations(situation: Situation, goal: Term, products: list[list[Known]]) -> Iterator[list[Known]]:
+    """A multiple of each atom's equation, which takes it out of what the products leave of the goal's slack.
+
+    For a large quadratic form, that is far cheaper to check than one rewriting of the whole for each.
+    """
+    rest = reduce(sub, (times(*(slack(each.formula) for each in p)) for p in products), slack(goal))
+    for atom in scalar_atoms(rest):
+        old, new = ATOMS[atom], situation.reduced(ATOMS[atom])
+        multiple = term(0)
+        while normal(new - old) and (holding := {m: c for m, c in normal(rest).items() if atom in m[0]}):
+            beside = written(
+                {(m[: (i := m.index(atom))] + m[i + 1 :], w): c for (m, w), c in holding.items()}
+            )
+            multiple, rest = multiple - beside, rest + (new - old) * beside
+        if normal(multiple):
+            yield [situation.reduced.shown(old == new, follows(new == new)).map(multiple.__mul__)]
 
 
 def _with_squares_gathered(algebra: Algebra, products: list[list[Known]]) -> list[list[Known]]:

@@ -32,8 +32,9 @@ class Library:
             if any(each.op == "fold" for each in self._entries(known.formula) & seen):
                 seen |= self._entries(known.formula)
         self.hypotheses = [each for each in situation.facts if self._entries(each.formula) <= seen]
-        self.hypotheses += situation.matrices.facts()
         reduced += [situation.reduced(slack(each.formula)) for each in self.hypotheses]
+        self.hypotheses += (lemmas := situation.lemmas(reduced))
+        reduced += [situation.reduced(slack(each.formula)) for each in lemmas]
         self._atoms = list(dict.fromkeys(atom for each in reduced for atom in scalar_atoms(each)))
         self._logarithms = [ATOMS[atom].args[1] for atom in self._atoms if applies(ATOMS[atom], ln)]
 

@@ -1,7 +1,7 @@
 """The small lemmas that the search cites."""
 
 from verify.lemmas.norms import length, root_within
-from verify.lemmas.vectors import inverse_exists
+from verify.lemmas.vectors import cauchy_schwarz, inverse_exists
 from verify.lemmas.words import *
 
 q, c, v = real("q"), real("c"), vector("v")
@@ -120,3 +120,26 @@ def first_inverse(p: Proof) -> Facts:
 @lemma(c > 0, det(c * I / c) == 1)
 def first_determinant(p: Proof) -> Facts:
     return [p.have(c * I / c == I, p.have(c / c == 1) * I).map(det), p.rule("determinant-lemma")[0]]
+
+
+# A step of a linear learner, along a direction and at a feature that are short beside its rate.
+mu, s, B, L = real("mu"), real("s"), real("B"), real("L")
+old, new, phi, u, x = (vector(name) for name in ("old", "new", "phi", "u", "x"))
+_step = [mu > 0, new == old + mu * s * phi, mu * norm2(phi) <= B]
+
+
+@lemma(_step, norm2(new - u) / mu <= norm2(old - u) / mu + 2 * s * ((old - u) @ phi) + B * s**2)
+def descent(p: Proof) -> Facts:
+    return [p.given(_step[1]).map(lambda z: norm2(z - u) / mu), p.given(_step[2]) * s**2]
+
+
+@lemma([mu > 0, mu * norm2(x) <= L], (u @ x) ** 2 <= L * (norm2(u) / mu))
+def reach(p: Proof) -> Facts:
+    return [p.use(cauchy_schwarz, u=u, v=x), p.given(mu * norm2(x) <= L) * (norm2(u) / mu)]
+
+
+@lemma([*_step, mu * norm2(x) <= L], ((new - old) @ x) ** 2 <= B * L * s**2)
+def drift(p: Proof) -> Facts:
+    p.note(p.have(L >= 0, mu * p.square(x)))
+    moved = p.given(_step[1]).map(lambda z: ((z - old) @ x) ** 2)
+    return [moved, p.use(reach, u=mu * s * phi), p.given(_step[2]) * (L * s**2)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, combinations_with_replacement
 
@@ -33,7 +33,7 @@ from verify.proof.logic import meaning
 from verify.proof.normal import ATOMS, key, normal
 from verify.proof.terms import SCALARS, Sort, term
 from verify.tactics.instances import unwrapped
-from verify.tactics.rewriting import number
+from verify.tactics.rewriting import CONSTANT, number
 
 
 @dataclass(frozen=True)
@@ -46,17 +46,19 @@ class Plan:
     head: int = 0  # how many steps the base takes. Each later step may use the hypotheses of as many.
     memory: int = 0  # how many of those the potential sees
     tail: int = 0  # how many steps are left to the end
+    linear: bool = False  # whether it is for a `Linear` situation, and has numbers for multiples
 
     def __str__(self) -> str:
         family = "also squares of scalars and weights in t" if self.rich else "quadratics in the state"
         family = "the goal as its own invariant" if self.own else family
+        family = "quadratics in the predictions, with numbers for weights" if self.linear else family
         family += ", with Cauchy-Schwarz" * (self.thorough and not self.rich)
         apart = [word for word, count in (("first", self.head), ("last", self.tail)) if count]
         memory = f", with memory {self.memory}" if self.memory else ""
         return family + memory + (f", taking the {' and '.join(apart)} steps apart" if apart else "")
 
 
-def _distinct(terms: list[Term]) -> list[Term]:
+def distinct(terms: list[Term]) -> list[Term]:
     found: dict[object, Term] = {}
     for each in terms:
         found.setdefault(key(each), tidy(each))
@@ -72,7 +74,7 @@ def _up_to_squares(scalars: list[Term]) -> list[Term]:
     return [*scalars, *(u**2 if u is v else u * v for u, v in combinations_with_replacement(scalars, 2))]
 
 
-def _outermost_folds(root: Term) -> list[Term]:
+def outermost_folds(root: Term) -> list[Term]:
     """Sums and recursive sequences, under the names that they were given."""
 
     def is_fold(node: Term) -> bool:
@@ -122,7 +124,7 @@ class Horizon:
 
     @staticmethod
     def of(setting: Setting) -> Horizon | None:
-        folds = sorted(_outermost_folds(setting.goal), key=lambda each: each.sort not in SCALARS)
+        folds = sorted(outermost_folds(setting.goal), key=lambda each: each.sort not in SCALARS)
         ranges = [meaning(each).args[2:] for each in folds]
         for entry in (each for each in unbound(setting.goal) if is_entry(each)):
             if start := setting.starts.get(entry.args[0]):
@@ -143,7 +145,18 @@ class Horizon:
     def has_sums(self) -> bool:
         return any(
             each.sort in SCALARS and summand(meaning(each), k) is not None
-            for each in _outermost_folds(self.setting.goal)
+            for each in outermost_folds(self.setting.goal)
+        )
+
+    def reaching(self, plan: Plan) -> Plan:
+        """The plan, with those last steps left to the end that a hypothesis leaves out or treats apart."""
+        families = self.setting.families
+        conditions = (
+            node.args[0] for each in families for node in unbound(each.formula(k)) if node.op == "if"
+        )
+        apart = any(self.T in each.free for each in conditions)
+        return replace(
+            plan, tail=max([int(apart), *(offset(self.last, each.last) or 0 for each in families)])
         )
 
     def running(self, node: Term) -> Term:
@@ -159,7 +172,7 @@ class Horizon:
     def _folds(self) -> list[Term]:
         """The sums over the run, of the goal and of the hypotheses."""
         whole_run = [self.setting.goal, *(each.formula for each in self.setting.plain)]
-        folds = (fold for each in whole_run for fold in _outermost_folds(each))
+        folds = (fold for each in whole_run for fold in outermost_folds(each))
         return [each for each in folds if self.T in meaning(each).args[3].free]
 
     def _functions(self) -> list[Term]:
@@ -176,18 +189,21 @@ class Horizon:
             powers = [self.running(each) for each in self._folds if notation(each) == "power"]
             weights += [each for each in functions if only_scalars(each) or applies(each, sqrt)]
             weights += [1 / each for each in (*steps, *powers)]
-        return _distinct(weights)
+        return distinct(weights)
 
     def terms(self, plan: Plan) -> list[Term]:
         """The terms of the potential, the more usual ones first."""
         sums = [self.running(each) for each in self._folds if each.sort in SCALARS]
-        at_the_ends = [each for each in _addends(slack(self.setting.goal)) if not _outermost_folds(each)]
+        at_the_ends = [each for each in _addends(slack(self.setting.goal)) if not outermost_folds(each)]
+        if plan.linear:  # the quadratics in the state are added once the step is known
+            constant = [term(1)] * (CONSTANT in normal(slack(self.setting.goal)))
+            return distinct([*sums, *map(self.running, at_the_ends), *constant])
         vectors, scalars = self._vectors(plan), self._scalars(plan)
         quadratics = [term(1), *map(norm2, _differences(vectors)), *_up_to_squares(self._states(REAL, plan))]
         terms = [*sums, *self._functions(), *map(self.running, at_the_ends), self.t]
         terms += [times(weight, each) for weight in self._weights(plan) for each in quadratics]
         terms += [*self._in_other_norms(vectors), *_up_to_squares(scalars)]
-        return _distinct(terms)
+        return distinct(terms)
 
     def _now(self, plan: Plan) -> list[Term]:
         return [plus(self.t, 1 - back) for back in range(plan.memory + 1)]
@@ -204,16 +220,16 @@ class Horizon:
         ]
         vectors += [until(total, self.t) for gram in setting.grams for total, _ in gram.sums]
         vectors += [each for each in variables if each.sort == VECTOR]
-        for body in self._summands(k):  # a comparator may be written out, as the best one in hindsight is
+        for body in self.summands(k):  # a comparator may be written out, as the best one in hindsight is
             parts = nodes(body, lambda node: k in node.free and node.op != "lambda")
             vectors += [each for each in parts if each.sort == VECTOR and each.free & {k, self.T} == {self.T}]
         inputs = [
             each for each in variables if each.sort == (INT, VECTOR) and each not in set(setting.states)
         ]
         vectors += [each[t] for t in self._now(plan)[1:] for each in inputs if self._is_added(each)]
-        return _distinct(vectors)
+        return distinct(vectors)
 
-    def _summands(self, t: Term) -> list[Term]:
+    def summands(self, t: Term) -> list[Term]:
         bodies = (summand(meaning(each), t) for each in self._folds if each.sort in SCALARS)
         return [each for each in bodies if each is not None]
 
@@ -264,7 +280,7 @@ class Horizon:
             )
             return is_state or only_scalars(leaf) or (leaf.op == "fold" and offset(leaf.args[3], self.t) == 0)
 
-        return _distinct(
+        return distinct(
             [each for each in found if self.t in each.free and all(map(is_current, leaves(each)))]
         )
 
@@ -272,11 +288,11 @@ class Horizon:
         """The scalars of the state, and in a rich family the factors of the statement's products."""
         found, t = self._states(REAL, plan), self.t
         bounds = [each.formula(t) for each in self.setting.families if each.formula(t).op != "=="]
-        bodies = [*self._summands(t), self.running(slack(self.setting.goal)), *bounds] if plan.rich else []
+        bodies = [*self.summands(t), self.running(slack(self.setting.goal)), *bounds] if plan.rich else []
         for node in (node for body in bodies for node in unbound(body) if node.sort in SCALARS):
             if node.op == "power" or (node.op == "scale" and not any(map(only_scalars, node.args))):
                 found += [each for form in node.args for each in self._remembered(form, plan.memory)]
-        return _distinct(found)
+        return distinct(found)
 
     def _remembered(self, form: Term, memory: int) -> list[Term]:
         """A linear form, moved to each place at which its entries are all within the potential's memory."""

@@ -87,3 +87,11 @@ class Rewriter:
             theorems += [equation.theorem, logic.replacement(new, node, context)]
             formula = context(new)
         return formula, theorems
+
+    def shown(self, goal: Term, rewritten: Known) -> Known:
+        """The goal, from its rewritten form."""
+        return Known(goal, lambda: logic.tautology(goal, [rewritten.theorem, *self.steps(goal)[1]]))
+
+    def rewritten(self, known: Known) -> Known:
+        new = self(known.formula)
+        return Known(new, lambda: logic.tautology(new, [known.theorem, *self.steps(~known.formula)[1]]))

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +15,17 @@ from verify.auto.certificate import Argument, Cases, Induction, Stages, outright
 from verify.auto.clock import time_limit
 from verify.auto.coefficients import Coefficients
 from verify.auto.errors import Infeasible, NoFormula, NotFound, Stopped, Undecided
-from verify.auto.potentials import Horizon, Plan, shortest
+from verify.auto.potentials import Horizon, Plan, distinct, shortest
 from verify.auto.program import Program
-from verify.auto.ratios import ONE, Ratio
+from verify.auto.quadratics import Quadratics, is_quadratic, potentials
+from verify.auto.ratios import ONE
 from verify.auto.setting import Setting
 from verify.auto.situation import Situation
 from verify.auto.solving import solutions
 from verify.auto.squares import Indefinite, combination, is_negative, require_defined
 from verify.auto.step import Step
-from verify.auto.terms import is_entry, only_scalars, plus, slack, tidy
-from verify.language import INT, Term, function
+from verify.auto.terms import is_entry, only_scalars, plus, slack, tidy, times, weighted
+from verify.language import INT, VECTOR, Term, function, zero
 from verify.proof.normal import ATOMS, normal
 from verify.proof.terms import term
 
@@ -35,8 +38,11 @@ PLANS = (
     Plan(thorough=True),
     _RICH,
     replace(_RICH, tail=1),
+    Plan(linear=True),
     replace(_RICH, head=1, memory=1),
     replace(_RICH, head=1, memory=1, tail=1),
+    Plan(head=1, memory=1, linear=True),
+    Plan(head=2, memory=2, linear=True),
     replace(_RICH, head=2, memory=2),
 )
 log = logging.getLogger(__name__)
@@ -46,15 +52,39 @@ def _is_global(condition: Term) -> bool:
     return all(each.sort == "real" for each in condition.free)
 
 
+def stages_of(horizon: Horizon, plan: Plan) -> Stages:
+    first, last = plus(horizon.first, plan.head - 1), plus(horizon.last, -plan.tail)
+    parts = stages(horizon.setting, horizon.t, first, last, plan.head, plan.linear)
+    if not parts.end.holds(first <= last):
+        # The run may be too short for this plan, so its least length is a case of its own.
+        least = next((each for each in range(4, -1, -1) if parts.end.holds(horizon.T >= each)), None)  # noqa: SIM300
+        if least is None:
+            raise NotFound(f"no hypothesis says that {horizon.T} is not negative")
+        raise Undecided(horizon.T == least)  # noqa: SIM300
+    return parts
+
+
+def columns_of(parts: Stages, terms: Sequence[Term], goal: Sequence[Term]) -> list[tuple[Any, list[Term]]]:
+    """For the step, the base and the end: the goal's share of what is to be shown, then each term's."""
+    t, nothing = parts.t, [term(0)] * len(goal)
+    at = [function(t, each) for each in terms]
+    return [
+        (parts.step, [*nothing, *(each(t) - each(t - 1) for each in at)]),
+        (parts.base, [*nothing, *(each(parts.first) for each in at)]),
+        (parts.end, [*goal, *(-each(parts.last) for each in at)]),
+    ]
+
+
 class Search:
     """With no `plans`, there is no induction."""
 
     def __init__(self, seconds: float, plans: Sequence[Plan] = PLANS) -> None:
         self.seconds, self.plans = seconds, plans
-
-    def argument(self, setting: Setting) -> Argument:
         self._tried: dict[Plan, tuple[list[Term], Exception]] = {}
         self._unread: dict[Term, None] = {}
+
+    def argument(self, setting: Setting) -> Argument:
+        self._tried, self._unread = {}, {}
         try:
             with time_limit(self.seconds), np.errstate(all="ignore"):
                 return self._argument(setting, self.plans)
@@ -78,6 +108,8 @@ class Search:
             return self.inequality(outright(setting), setting.goal)
         plans = [each for each in plans if not (each.own and horizon.has_sums)]
         for i, plan in enumerate(plans):
+            if plan.linear and not is_quadratic(horizon):
+                continue
             try:
                 return self._induction(setting, horizon, plan)
             except Undecided as open_case:
@@ -158,42 +190,69 @@ class Search:
                     raise NotFound(f"a step has more than {MOST_CASES} cases") from None
                 pending += [current.assuming(~condition), current.assuming(condition)]
 
+    def _steps(self, columns: Sequence[tuple[Situation, Sequence[Term]]], thorough: bool) -> list[Step]:
+        steps = [step for situation, each in columns for step in self._cases(situation, each, thorough)]
+        self._unread |= dict.fromkeys(each for step in steps for each in step.situation.unread)
+        return steps
+
     def _induction(self, setting: Setting, horizon: Horizon, plan: Plan) -> Argument:
-        t, first, last = horizon.t, plus(horizon.first, plan.head - 1), plus(horizon.last, -plan.tail)
-        parts = stages(setting, t, first, last, plan.head)
-        if not parts.end.holds(first <= last):
-            # The run may be too short for this plan, so its least length is a case of its own.
-            least = next((each for each in range(4, -1, -1) if parts.end.holds(horizon.T >= each)), None)  # noqa: SIM300
-            if least is None:
-                raise NotFound(f"no hypothesis says that {horizon.T} is not negative")
-            raise Undecided(horizon.T == least)  # noqa: SIM300
+        if plan.linear:
+            return self._rounded(horizon, plan, [slack(setting.goal)], lambda _: [None])[1]
+        parts = stages_of(horizon, plan)
         invariant = horizon.running(setting.goal) if plan.own else self._invariant(horizon, plan, parts)
         log.debug("found the invariant %s", invariant)
         goals = parts.goals(invariant, setting.goal, monotone=not plan.own)
         base, step, end = (self.inequality(*each) for each in goals)
-        return Induction(t, first, last, tidy(invariant), base, step, end, plan.head, not plan.own)
+        return Induction(
+            parts.t, parts.first, parts.last, tidy(invariant), base, step, end, plan.head, not plan.own
+        )
+
+    def _rounded(
+        self,
+        horizon: Horizon,
+        plan: Plan,
+        goal: Sequence[Term],
+        values: Callable[[Quadratics], Iterable[Fraction | None]],
+    ) -> tuple[list[Fraction], Induction]:
+        """The unknowns of a linear plan, with the first at one of the `values`, and its induction."""
+        t, parts = horizon.t, stages_of(horizon, horizon.reaching(plan))
+        step = parts.step.ready
+        state = [
+            function(t, times(*each))(t + 1) for each in potentials(step, horizon.summands(t), t, plan.memory)
+        ]
+        terms = distinct(
+            [*horizon.terms(plan), *state, *([step.distance(zero(VECTOR))] if step.learner else [])]
+        )
+        search = Quadratics(columns_of(parts, terms, goal))
+        for y, (each_step, base, end) in filter(None, map(search.solution, values(search))):
+            multiples = list(zip(y[len(goal) - 1 :], terms, strict=True))
+            left, right = (
+                weighted((abs(c), each) for c, each in multiples if c * side > 0) for side in (-1, 1)
+            )
+            return y, Induction(
+                t, parts.first, parts.last, left <= right, base, each_step, end, plan.head, linear=True
+            )
+        raise Infeasible
 
     def _invariant(self, horizon: Horizon, plan: Plan, parts: Stages) -> Term:
-        t, terms = horizon.t, [function(horizon.t, each) for each in horizon.terms(plan)]
-        columns = (
-            (parts.step, [term(0), *(each(t) - each(t - 1) for each in terms)]),
-            (parts.base, [term(0), *(each(parts.first) for each in terms)]),
-            (parts.end, [slack(horizon.setting.goal), *(-each(parts.last) for each in terms)]),
-        )
-        steps = [step for situation, each in columns for step in self._cases(situation, each, plan.thorough)]
-        self._unread |= dict.fromkeys(each for step in steps for each in step.situation.unread)
-        algebra, weights = self._potential(horizon.setting, steps, len(terms))
+        setting, terms = horizon.setting, horizon.terms(plan)
+        steps = self._steps(columns_of(parts, terms, [slack(setting.goal)]), plan.thorough)
+        program, unknowns, multipliers = self._program(setting, steps, len(terms))
+        solved = next(solutions(program, unknowns, [*reversed(unknowns), *multipliers]))
+        algebra, weights = program.algebras[-1], [solved.number(each) for each in unknowns]
         for each in weights:
             require_defined(algebra, each)
-        multiples = shortest({tidy(each(t)): weight for weight, each in zip(weights, terms, strict=True)})
+        multiples = shortest({tidy(each): weight for weight, each in zip(weights, terms, strict=True)})
         left = [
             (-weight, each) for weight, each in multiples if is_negative(algebra.coefficients.written(weight))
         ]
         right = [part for part in multiples if part[1] not in {each for _, each in left}]
         return combination(algebra, left) <= combination(algebra, right)
 
-    def _potential(self, setting: Setting, steps: list[Step], count: int) -> tuple[Algebra, list[Ratio]]:
-        """The multiple of each term, such that every step has weights at every sample."""
+    def _program(
+        self, setting: Setting, steps: list[Step], count: int
+    ) -> tuple[Program, list[int], list[int]]:
+        """The program of all the steps, the `count` unknowns that they share, and their facts' weights."""
         shared = _shared(setting, steps)
         coefficients = Coefficients()
         positions = {i for atom in shared for i in coefficients.ratio(atom).positions}
@@ -211,9 +270,7 @@ class Search:
             rows += step.equations(program, block, unknowns, usable)
         if (narrowed := program.narrowed(sorted(rows, key=len))) is None:
             raise Infeasible
-        multipliers = [name for step in steps for name, *_ in reversed(step.multipliers)]
-        solved = next(solutions(narrowed, unknowns, [*reversed(unknowns), *multipliers]))
-        return steps[-1].algebra, [solved.number(each) for each in unknowns]
+        return narrowed, unknowns, [name for step in steps for name, *_ in reversed(step.multipliers)]
 
 
 def _shared(setting: Setting, steps: Sequence[Step]) -> list[int]:

@@ -50,7 +50,7 @@ from verify.tactics.rewriting import fraction, number
 from verify.tactics.script import Facts
 
 
-def _entered(node: Term) -> Sequence[int]:
+def entered(node: Term) -> Sequence[int]:
     """A branch is rewritten only once it is taken, and the terms of a sum once they are split off."""
     return {"lambda": (), "if": (0,), "fold": (3,)}.get(node.op, range(len(node.args)))
 
@@ -91,7 +91,7 @@ class Situation:
         self._cases: dict[Term, Situation] = {}
         self._decided: dict[Any, Known | None] = {}
         self.scalars = [each for each in (*setting.scalars, *self.assumptions) if only_scalars(each.formula)]
-        self.reduced = Rewriter(self._rule, _entered)
+        self.reduced = Rewriter(self._rule, entered)
         self.matrices = Matrices(self)
 
     @cached_property
@@ -112,17 +112,21 @@ class Situation:
             self.central.update(self.facts[count:] if central else ())
         for equation in [*self._vanishing(), *self._other_roots()]:
             self._orient(equation)
-        self.reduced, self.matrices = Rewriter(self._rule, _entered), Matrices(self)
+        self.reduced, self.matrices = Rewriter(self._rule, entered), Matrices(self)
         self.matrices.windows  # noqa: B018  (made before anything is rewritten with them)
         return self
 
     def assuming(self, condition: Term) -> Situation:
         if condition not in self._cases:
             more = [*self.assumptions, assumed(condition)]
-            self._cases[condition] = Situation(
+            self._cases[condition] = type(self)(
                 self.setting, self.steps, self.nearby, self.anchor, self.latest, more
             )
         return self._cases[condition]
+
+    def lemmas(self, terms: Sequence[Term]) -> list[Known]:
+        """What is known beyond the hypotheses, and may bear on these rewritten terms."""
+        return self.matrices.facts()
 
     def stated(self, wanted: Term) -> Known | None:
         """The formula, if it is one of the hypotheses or of their instances."""
@@ -296,14 +300,10 @@ class Situation:
         is_a_case = any(formula(known.formula) == formula(each.formula) for each in self.assumptions)
         return is_a_case and known.kind == "<=" and any(map(is_length, scalar_atoms(slack(known.formula))))
 
-    def _rewritten(self, known: Known) -> Known:
-        denial, steps = self.reduced.steps(~known.formula)
-        return known.so(meaning(denial.args[0]), *map(Known.of, steps))
-
     def _vanishing(self) -> Iterator[Known]:
         """Where lengths and sums that are never negative add up to at most zero, each of them is zero."""
         zeros = [each for each in self._equations.values() if each.left.op == "variable"]
-        rewritten = [self._rewritten(each) for each in self.facts if self._is_about_lengths(each)]
+        rewritten = [self.reduced.rewritten(each) for each in self.facts if self._is_about_lengths(each)]
         for known in (*self.facts, *rewritten):
             gap = substitute(slack(known.formula), {each.left: each.right for each in zeros})
             monomials = [(atoms, c) for (atoms, _), c in normal(gap).items()]

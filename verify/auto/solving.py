@@ -190,6 +190,21 @@ class Narrowing:
         return False
 
 
+def minima(program: Program, unknown: int) -> list[float]:
+    """Roughly the least value of a shared unknown, at samples that come near the edges of the region."""
+    regions = [each.signs.region for each in program.algebras]
+    count = 2 * CHECKS if any(each.positions for each in regions) else 1
+    samples, found = Samples(_draw(program, regions, np.random.default_rng(0), count, 1.2)), []
+    for instance in (Instance(program, samples, s) for s in range(len(samples.samples))):
+        if instance.margin >= -ROUGH:
+            found.append(instance.range(unknown)[0])
+        elif not instance.too_extreme:
+            raise Infeasible
+    if not (found and np.isfinite(found).all()):
+        raise Infeasible
+    return found
+
+
 def solutions(program: Program, wanted: Sequence[int], dispensable: Sequence[int]) -> Iterator[Program]:
     """Programs in which the wanted unknowns are formulas, and which are feasible at fresh samples too."""
     random, regions = np.random.default_rng(0), [each.signs.region for each in program.algebras]

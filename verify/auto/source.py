@@ -136,15 +136,10 @@ class Writer:
     def _tree(self, node: Term) -> ast.expr:
         args = node.args
         if node.sort in (INT, "real") and not node.free and (value := number(node)) is not None:
+            size: ast.expr = ast.Constant(abs(value.numerator))
             if value.denominator > 1:
-                return ast.Call(
-                    self._name("Fraction"),
-                    [ast.Constant(value.numerator), ast.Constant(value.denominator)],
-                    [],
-                )
-            return (
-                ast.Constant(int(value)) if value >= 0 else ast.UnaryOp(ast.USub(), ast.Constant(-int(value)))
-            )
+                size = ast.Call(self._name("Fraction"), [size, ast.Constant(value.denominator)], [])
+            return size if value >= 0 else ast.UnaryOp(ast.USub(), size)
         if node.op in ("variable", "constant"):
             return self._name(self._names.get(node) or name_of(node))
         if tree := self._definition(node):
@@ -199,6 +194,7 @@ class Writer:
                 parts.append([f"{name}={first}", *rest])
             parts += [[f"memory={argument.memory}"]] if argument.memory else []
             parts += [] if argument.monotone else [["monotone=False"]]
+            parts += [["linear=True"]] if argument.linear else []
         else:
             ends = "[", "]"
             parts = [[f"({', '.join(map(self.text, part))}{',' * (len(part) == 1)})"] for part in argument]
@@ -300,7 +296,9 @@ def _well_formed(argument: Any, budget: Budget) -> Argument:
         t, first, last, invariant = map(term, (argument.t, argument.first, argument.last, argument.invariant))
         budget.admit_indices(first, last)
         monotone = argument.monotone is True or argument.monotone is term(1)  # a file's True is read as 1
-        return Induction(t, first, last, invariant, base, step, end, int(memory), monotone)
+        return Induction(
+            t, first, last, invariant, base, step, end, int(memory), monotone, argument.linear is term(1)
+        )
     if not (isinstance(argument, tuple) and all(isinstance(part, tuple) and part for part in argument)):
         raise ProofError("an argument is Cases, Induction or a list of parts (weight, formula, ...)")
     parts = [tuple(map(term, part)) for part in argument]

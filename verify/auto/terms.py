@@ -7,7 +7,7 @@ from typing import Any
 
 from verify.language import INT, REAL, VECTOR, Term, index, norm2, notation
 from verify.proof.logic import meaning
-from verify.proof.normal import ATOMS, key, normal
+from verify.proof.normal import ATOMS, Polynomial, key, normal
 from verify.proof.terms import QUANTITIES, SCALARS, Value, make, term
 from verify.tactics.rewriting import as_term, fraction, inside, number
 
@@ -38,6 +38,11 @@ def weighted(parts: Iterable[tuple[Any, Term]]) -> Term:
     return term(0) if total is None else total
 
 
+def written(polynomial: Polynomial) -> Term:
+    """A polynomial in scalars, as a term that is fit to print."""
+    return weighted((c, times(*(ATOMS[atom] for atom in atoms))) for (atoms, _), c in polynomial.items())
+
+
 def times(*factors: Term) -> Term:
     kept = [each for each in factors if each is not term(1)]
     return reduce(Term.__mul__, kept) if kept else term(1)
@@ -47,8 +52,7 @@ def plus(base: Term, offset: int | Fraction) -> Term:
     """base + offset, with the numbers gathered."""
     polynomial = dict(normal(base + offset))
     constant = polynomial.pop(((), ()), 0)
-    parts = [(c, times(*(ATOMS[atom] for atom in atoms))) for (atoms, _), c in polynomial.items()]
-    return weighted([*parts, (constant, term(1))]) if parts else term(fraction(constant))
+    return written(polynomial | {((), ()): constant}) if polynomial else term(fraction(constant))
 
 
 @cache

@@ -23,7 +23,7 @@ class Answer:
     question: Question = field(repr=False)
     saved: Saved = field(repr=False)
     stated: Claim | None = None  # the inequality as it was written, at the settings
-    arguments: Sequence[Argument] = ()  # its proof, unless that is a certificate of format 1
+    arguments: Sequence[Argument] = ()  # its proof
     factor: Claim | None = None  # its left side against the main term, up to a boundary term
     definitions: tuple[Term, ...] = ()  # Φ[t] and that boundary term
     upper: Fraction | None = None  # the least constant that was certified
@@ -83,12 +83,9 @@ def _as_text(answer: Answer) -> str:
     saved = answer.saved
     at = ", ".join(f"{name} = {value}" for name, value in saved.settings.items())
     lines = [saved.claim + (f" at {at}" if at else "")]
-    if answer.stated and answer.arguments:
+    if answer.stated:
         lines += ["Proved as written:", *_theorem(answer.stated)]
         lines += [line for each in answer.arguments for line in in_words(each)]
-    elif answer.stated and saved.stated:
-        lines += [f"Proved as written, by a potential with memory {saved.stated.memory}:"]
-        lines += _theorem(answer.stated)
     if answer.factor and saved.factor:
         lines += [f"Proved up to a boundary term, by a potential with memory {saved.factor.memory}:"]
         lines += [*_theorem(answer.factor), *(f"  with  {each}" for each in _definitions(answer))]

@@ -10,12 +10,40 @@ from typing import Any, get_args, get_origin
 
 from tdcore import InputError
 from tdcore.numbers.rationals import parse_exact
-from verify.certificates.certificate import MOST_MEMORY, Certificate
+from verify.auto.certificate import MOST_MEMORY
 from verify.statements.claim import Values
 from verify.statements.witness import MAX_BYTES, MAX_SIZE, each_number
 
-FORMATS = (1, 2)  # the second adds `arguments`
+FORMATS = (1, 2)
 MOST_FORMS = 300  # in any one list: far more than a search returns
+Form = dict[str, Fraction]  # a linear form: the coefficient of each signal, by its name
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """A proof in format 1, which is read and no longer written. `migration` makes an argument of it."""
+
+    settings: dict[str, Fraction]
+    memory: int
+    potential: list[tuple[Fraction, Form, Form]]  # Φ is the sum of these products,
+    distance: Fraction  # plus this multiple of ‖w − w*‖²/μ
+    budgets: list[Fraction]
+    step: list[Form]  # the squares at each step
+    ends: list[Form]  # and at the ends
+    weights: list[Fraction]
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A `factor.Bound`, with its terms in the words of `verify.auto.source`."""
+
+    settings: dict[str, Fraction]
+    memory: int
+    tail: int
+    weights: list[Fraction]
+    budgets: list[Fraction]
+    potential: str
+    step: str
 
 
 @dataclass(frozen=True)
@@ -26,16 +54,28 @@ class Saved:
     settings: dict[str, Fraction]
     minimized: str | None = None  # the parameter of the claim that is its unknown constant
     stated: Certificate | None = None
-    factor: Certificate | None = None
+    factor: Factor | Certificate | None = None
     period: int | None = None  # of `case`, if that is a cycle
     case: Values | None = None  # the lower end: a cycle, or a witness against a value of `minimized`
     arguments: list[str] | None = None  # for the inequality as written, in the words of `verify.auto.source`
+    least: Fraction | None = None  # the value of `minimized` at which those hold
+
+    @property
+    def values(self) -> dict[str, Fraction]:
+        """The settings at which the inequality as written is proved."""
+        if self.stated and self.arguments is None:
+            return self.stated.settings
+        return self.settings | (
+            {self.minimized: self.least} if self.minimized and self.least is not None else {}
+        )
 
     def to_json(self) -> dict[str, Any]:
         stored = {"format": 2, **json.loads(json.dumps(asdict(self), default=str))}
-        if self.arguments is None:
-            del stored["arguments"]
-        return stored | {"format": 2 if "arguments" in stored else 1}
+        if self.arguments is None and (self.stated or isinstance(self.factor, Certificate)):
+            return {key: each for key, each in stored.items() if key not in ("arguments", "least")} | {
+                "format": 1
+            }
+        return stored
 
     def to_text(self) -> str:
         lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in self.to_json().items())
@@ -53,10 +93,11 @@ def _number(value: Any) -> Fraction:
 
 
 def _decoded(kind: Any, stored: Any) -> Any:
-    """Some JSON as a value of this type. So the fields of `Saved` and `Certificate` are the format."""
+    """Some JSON as a value of this type. So the fields of the classes above are the format."""
     outer, inner = get_origin(kind), get_args(kind)
     if outer is UnionType:
-        return None if stored is None else _decoded(inner[0], stored)
+        is_old = isinstance(stored, dict) and Certificate in inner and "tail" not in stored
+        return None if stored is None else _decoded(Certificate if is_old else inner[0], stored)
     if outer is list:
         return [_decoded(inner[0], each) for each in _of(list, stored)]
     if outer is tuple:
@@ -73,9 +114,11 @@ def _decoded(kind: Any, stored: Any) -> Any:
 def _saved(stored: Any) -> Saved:
     if _of(dict, stored)["format"] not in FORMATS:
         raise InputError(f"it has format {stored['format']!s:.20}, and this version reads formats 1 and 2")
-    saved: Saved = _decoded(Saved, {"arguments": None, **stored})
+    saved: Saved = _decoded(Saved, {"arguments": None, "least": None, **stored})
     if any(each and not 0 <= each.memory <= MOST_MEMORY for each in (saved.stated, saved.factor)):
         raise InputError(f"its memory must be between 0 and {MOST_MEMORY}")
+    if isinstance(saved.factor, Factor) and not 0 <= saved.factor.tail <= MOST_MEMORY:
+        raise InputError(f"its tail must be between 0 and {MOST_MEMORY}")
     if saved.period is not None and not 1 <= saved.period <= MAX_SIZE:
         raise InputError(f"its period must be between 1 and {MAX_SIZE}")
     return saved

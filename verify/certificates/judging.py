@@ -6,17 +6,20 @@ from pathlib import Path
 
 from tdcore import InputError
 from verify.auto import by_squares
+from verify.auto.certificate import Argument
+from verify.auto.errors import NotFound
 from verify.auto.limits import checking_in_time
 from verify.auto.source import parsed, statement_of
+from verify.certificates import migration
 from verify.certificates.answer import Answer
-from verify.certificates.certificate import Certificate, argue, with_boundary
 from verify.certificates.cycles import judge_cycle
-from verify.certificates.files import Saved, read_certificate
+from verify.certificates.factor import Bound, theorem
+from verify.certificates.files import Certificate, Factor, Saved, read_certificate
 from verify.certificates.question import Question, pinned
-from verify.certificates.recurrences import without_scratch
+from verify.certificates.sums import Sums
 from verify.language import Term, name_of
 from verify.loading import find_claim
-from verify.proof.terms import ProofError
+from verify.proof.terms import ProofError, term
 from verify.statements.claim import Claim, Script, Values
 from verify.statements.witness import check_size, replay
 from verify.support.settings import check_names
@@ -25,26 +28,20 @@ from verify.tactics.script import Facts
 from verify.verdict import check
 
 
-def _replaying(texts: Sequence[str], goal: Term) -> Script:
-    return lambda p: by_squares(p, *(parsed(each, [goal, *statement_of(p)[1:]]) for each in texts), goal=goal)
-
-
-def rejection(question: Question, goal: Term, texts: Sequence[str]) -> str:
-    """Why these arguments do not make the goal `proved` at the settings. It is empty if they do."""
-    (verdict,) = check(question.at_the_settings(goal, _replaying(texts, goal)))
-    return (
-        ""
-        if verdict.verdict == "proved"
-        else f"The certificate is not accepted: {verdict.reason.splitlines()[0]:.200}"
-    )
-
-
-def _accepted(answer: Answer, claim: Claim, certificate: Certificate) -> Claim | None:
+def accepted(
+    question: Question,
+    given: Sequence[Term],
+    goal: Term,
+    arguments: Sequence[Argument],
+    examples: Sequence[Values] = (),
+) -> Claim:
+    """The claim that these arguments make `proved` at the settings. Raises NotFound if they do not."""
+    claim = question.claiming(given, goal, lambda p: by_squares(p, *arguments), examples)
     inputs = set(map(name_of, claim.inputs))
-    (verdict,) = check(claim, settings={k: v for k, v in certificate.settings.items() if k in inputs})
+    (verdict,) = check(claim, settings={k: v for k, v in question.settings.items() if k in inputs})
     if verdict.verdict != "proved":
-        answer.failures.append(f"The certificate is not accepted: {verdict.reason.splitlines()[0]:.200}")
-    return claim if verdict.verdict == "proved" else None
+        raise NotFound(f"{verdict.reason.splitlines()[0]:.200}")
+    return claim
 
 
 def _breaks_the_last(claim: Claim, case: Values) -> bool:
@@ -68,6 +65,41 @@ def _lower_end(answer: Answer, claim: Claim, case: Values) -> None:
         raise InputError("the case does not refute the claim at these settings")
 
 
+def _arguments(saved: Saved, hypotheses: Sequence[Term], goal: Term) -> tuple[list[Term], list[Argument]]:
+    """Any further hypothesis that a file's proof of the inequality as written needs, and its arguments."""
+    if saved.arguments is not None:
+        return [], [parsed(each, [goal, *hypotheses]) for each in saved.arguments]
+    assert saved.stated is not None
+    needs, argument = migration.stated(Sums(hypotheses, goal), saved.stated)
+    return needs, [argument]
+
+
+def _as_written(answer: Answer) -> None:
+    saved, claim = answer.saved, answer.question.claim
+    question = Question(claim, saved.values)
+    given = question.as_written
+    needs, arguments = _arguments(saved, question.hypotheses(given), question.goal)
+    answer.stated = accepted(question, [*given, *needs], question.goal, arguments)
+    answer.arguments, answer.upper = arguments, saved.values.get(saved.minimized or "")
+    answer.notes += [f"This needs {each}, which the claim does not assume." for each in needs]
+
+
+def _up_to_a_boundary(answer: Answer, stored: Factor | Certificate, examples: Sequence[Values]) -> None:
+    question = answer.question
+    if isinstance(stored, Certificate):
+        bound = migration.factor(question, stored)
+    else:
+        products, step = (parsed(each, question.words) for each in (stored.potential, stored.step))
+        if not isinstance(products, Sequence):
+            raise InputError("the certificate's potential is not a list of products")
+        potential = [tuple(map(term, each)) for each in products]
+        bound = Bound(stored.memory, stored.tail, stored.weights, stored.budgets, potential, step)
+    needs, goal, argument, definitions = theorem(question, bound)
+    given = [*question.for_a_factor, *needs]
+    answer.factor = accepted(question, given, goal, [argument], examples)
+    answer.definitions, answer.upper = definitions, bound.weights[0]
+
+
 def judge(claim: Claim, saved: Saved) -> Answer:
     question = Question(claim, saved.settings)
     check_names(filter(None, [saved.minimized]), question.parameters)
@@ -81,28 +113,16 @@ def judge(claim: Claim, saved: Saved) -> Answer:
     for certificate in filter(None, (saved.stated, saved.factor)):
         if {k: v for k, v in certificate.settings.items() if k != saved.minimized} != question.settings:
             raise InputError("the certificate was made for other settings than it lists")
-    if saved.arguments is not None:
-        stated = question.at_the_settings(question.goal)
-        arguments = [parsed(each, [question.goal, *stated.hypotheses]) for each in saved.arguments]
-        if reason := rejection(question, question.goal, saved.arguments):
-            answer.failures.append(reason)
-        else:
-            answer.stated, answer.arguments = stated, arguments
-    elif certificate := saved.stated:  # type: ignore[assignment]
-        own = Question(claim, certificate.settings)
-        derived = own.derived([*own.given, *own.broken], own.goal, certificate, claim.examples)
-        answer.stated = _accepted(answer, derived, certificate)
-        statement = own.read(own.given)
-        if answer.stated and statement.least_horizon < (shortest := statement.shortest(certificate.memory)):
-            answer.notes.append(f"This needs {shortest <= statement.T}, which the claim does not assume.")
-        if answer.stated and saved.minimized:
-            answer.upper = certificate.settings.get(saved.minimized)
-    if (certificate := saved.factor) and not saved.minimized:  # type: ignore[assignment]
-        goal, *definitions = with_boundary(question.read(question.conditions), question.sums, certificate)
-        derived = question.derived(question.conditions, goal, certificate, [*examples, *claim.examples])
-        answer.factor = _accepted(answer, derived, certificate)
-        if answer.factor:
-            answer.definitions, answer.upper = tuple(definitions), certificate.weights[0]
+    try:
+        if saved.stated or saved.arguments is not None:
+            _as_written(answer)
+    except NotFound as error:
+        answer.failures.append(f"The certificate is not accepted: {error}")
+    try:
+        if saved.factor and not saved.minimized:
+            _up_to_a_boundary(answer, saved.factor, examples)
+    except NotFound as error:
+        answer.failures.append(f"The certificate is not accepted: {error}")
     return answer
 
 
@@ -124,21 +144,17 @@ def certified(path: str | Path, inequality: Term) -> Script:
     def script(p: Proof) -> Facts:
         try:
             saved = read_certificate(Path(path))
-            if (certificate := saved.stated) is None and saved.arguments is None:
+            if saved.stated is None and saved.arguments is None:
                 raise InputError(f"{Path(path).name} holds no certificate of the inequality as it is written")
-            hypotheses = [each.conclusion for each in p.known()]
-            values = pinned(hypotheses)
-            if lacking := (certificate or saved).settings.items() - {
-                (name_of(k), v) for k, v in values.items()
-            }:
+            hypotheses = statement_of(p)[1:]
+            if lacking := saved.values.items() - {(name_of(k), v) for k, v in pinned(hypotheses).items()}:
                 needed = ", ".join(f"{name} == {value}" for name, value in sorted(lacking))
                 raise InputError(f"the certificate needs {needed} in `given`")
             with checking_in_time():
-                if certificate is None:
-                    return _replaying(saved.arguments or (), inequality)(p)
-                return argue(
-                    p, without_scratch(hypotheses, [inequality], values), inequality, values, certificate
-                )
+                needs, arguments = _arguments(saved, hypotheses, inequality)
+                if needs:
+                    raise InputError(f"the certificate needs {needs[0]} in `given`")
+                return by_squares(p, *arguments, goal=inequality)
         except (InputError, OSError) as error:
             raise ProofError(str(error)) from error
 

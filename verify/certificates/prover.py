@@ -4,50 +4,54 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from tdcore import InputError
 from tdcore.numbers.rationals import parse_exact
-from verify.auto.certificate import Argument
+from verify.auto.certificate import MOST_MEMORY, Argument
 from verify.auto.errors import NotFound, Stopped
+from verify.auto.known import assumed
+from verify.auto.least import Least
 from verify.auto.potentials import Plan
 from verify.auto.search import PLANS, Search
-from verify.auto.source import as_text, script, statement_of
+from verify.auto.setting import Setting
+from verify.auto.source import as_text, parsed, script, statement_of
 from verify.auto.tactic import SECONDS, found
+from verify.auto.terms import only_scalars, slack
 from verify.certificates.answer import Answer
-from verify.certificates.certificate import MOST_MEMORY, Certificate
-from verify.certificates.files import Saved
-from verify.certificates.judging import judge, rejection
-from verify.certificates.learner import learner_of
-from verify.certificates.potentials import Quadratics, smallest
+from verify.certificates.cycles import Cycle
+from verify.certificates.factor import Bound, smallest_factor
+from verify.certificates.files import Factor, Saved
+from verify.certificates.judging import accepted, judge
 from verify.certificates.question import Question, pinned
 from verify.certificates.rings import worst_cycle
-from verify.certificates.statement import Statement, Unsuitable, only_parameters
-from verify.certificates.window import slack
-from verify.language import REAL, Term, all_of, name_of, substitute
+from verify.certificates.sums import Unsuitable
+from verify.language import REAL, Term, all_of, substitute
 from verify.loading import find_claim
+from verify.proof.logic import meaning
 from verify.proof.normal import ATOMS, normal
-from verify.proof.terms import ProofError
+from verify.proof.terms import ProofError, fresh
 from verify.search import attack
 from verify.statements.claim import Claim, Values
 from verify.support.settings import check_names
 from verify.tactics import Proof
-from verify.tactics.decide import atoms_of, gap
 
 MEMORIES = (0, 1, 2)
 CLOSE = 1e-3  # a bracket this narrow, for its size, is not worth more search
+LADDER = (Fraction(1, 2000), Fraction(1, 100), Fraction(1, 10), Fraction(1, 2))  # shares below a constant
 
 
 def _plans(memory: int | None) -> Sequence[Plan]:
     if memory is None:
         return PLANS
-    deepest = Plan(thorough=True, rich=True, head=memory, memory=memory)
-    return [each for each in PLANS if each.memory == memory] or [deepest]
+    deepest = [replace(each, head=memory, memory=memory) for each in PLANS[-2:]]
+    return [each for each in PLANS if each.memory == memory] or deepest
 
 
 def _search(question: Question, goal: Term, memory: int | None) -> tuple[list[Argument], list[Term]]:
     """The arguments for a goal, and the formulas whose names they are written in. Raises NotFound."""
-    claim = question.at_the_settings(goal)
+    claim = question.claiming(question.as_written, goal)
     p = Proof([all_of(*claim.hypotheses)])
     p.goal = goal
     try:
@@ -82,64 +86,73 @@ def _refutation(question: Question, seed: int) -> str:
     return "A short attack did not refute the claim either."
 
 
-def _factor(question: Question, memories: Sequence[int]) -> Certificate | None:
-    statement, (left, *right) = question.read(question.conditions), map(question.fix, question.sums)
-    best = smallest([Quadratics(statement, m, -left, right, boundary=True) for m in memories])
-    return best and replace(best, settings=question.settings)
+def _inequality(question: Question, unknown: Term) -> Setting:
+    """The comparison in which the goal ends, under the premises of any `for_all` and `implies`."""
+    hypotheses, goal = question.hypotheses(question.as_written), question.goal
+    while (goal := meaning(goal)).op in ("forall", "implies"):
+        if goal.op == "implies":
+            hypotheses, goal = [*hypotheses, goal.args[0]], goal.args[1]
+        else:
+            goal = goal.args[0](fresh(goal.args[0].args[0], all_of(goal, *hypotheses).free))
+    if goal.op != "<=":
+        raise Unsuitable("the conclusion must end in `left <= right`")
+    at_zero, at_one = (substitute(slack(goal), {unknown: value}) for value in (0, 1))
+    sought = at_one - at_zero
+    elsewhere = any(unknown in each.free and not only_scalars(each) for each in hypotheses)
+    if elsewhere or normal(slack(goal) - at_zero - unknown * sought) or not normal(sought):
+        raise Unsuitable(f"{unknown} must enter the inequality linearly, and no hypothesis on the sequences")
+    return Setting([assumed(each) for each in hypotheses], goal)
 
 
-def _minimum(question: Question, name: str, memories: Sequence[int]) -> Certificate | None:
+def _least_parameter(question: Question, name: str, memory: int | None, seed: int) -> Answer:
     check_names([name], question.parameters)
-    unknown, statement = question.parameters[name], question.as_written()
-    if unknown in question.values:
+    if (unknown := question.parameters[name]) in question.values:
         raise InputError(f"{name} is fixed, so it cannot be minimized")
-    whole = slack(statement.goal)
-    at_zero, at_one = (substitute(whole, {unknown: value}) for value in (0, 1))
-    elsewhere = any(unknown in each.free and not only_parameters(each) for each in statement.hypotheses)
-    if elsewhere or normal(whole - at_zero - unknown * (at_one - at_zero)) or not normal(at_one - at_zero):
-        raise Unsuitable(f"{name} must enter the inequality linearly, and no hypothesis on the sequences")
-    best = smallest([Quadratics(statement, m, at_zero, [at_one - at_zero], boundary=False) for m in memories])
-    return best and replace(best, settings=question.settings | {name: best.weights[0]}, weights=[])
+    if question.broken:
+        raise Unsuitable(f"the settings break its hypothesis {question.broken[0]}")
+    claim, setting = question.claim, _inequality(question, unknown)
+    saved = Saved(claim.id, question.settings, name)
+    last = question.claiming(question.as_written, question.goal)  # other conclusions say nothing of it
 
-
-def _witness(question: Question, name: str, upper: Fraction, seed: int) -> Values | None:
-    """A witness against the largest value, on a ladder below the certified one, that the search refutes."""
-    last = question.at_the_settings(question.goal)  # an earlier conclusion says nothing of the constant
-    for share in (Fraction(1, 2000), Fraction(1, 100), Fraction(1, 10), Fraction(1, 2)):
+    @cache
+    def witness(upper: Fraction, share: Fraction) -> Values | None:
         settings = question.settings | {name: upper - share * (abs(upper) or 1)}
-        if witness := attack(
-            last, settings, evaluations=1500, seed=seed, until_refuted=True, shrink=False
-        ).witness:
-            return witness.values
-    return None
+        case = attack(last, settings, evaluations=1500, seed=seed, until_refuted=True, shrink=False).witness
+        return case.values if case else None
+
+    search = Least(SECONDS, _plans(memory), unknown, lambda value: bool(witness(value, LADDER[0])))
+    try:
+        least, argument = search.value(setting)
+    except NotFound as error:
+        return Answer(question, saved, notes=[_sentence(error)])
+    case = next(filter(None, (witness(least, share) for share in LADDER)), None)
+    return judge(claim, replace(saved, case=case, arguments=[as_text(argument, question.words)], least=least))
 
 
-def _unused(statement: Statement) -> list[str]:
-    """Why the search may have lacked something: per-step equations or steps that it could not read."""
-    learner, notes = learner_of(statement), []
-    for family in statement.families:
-        atoms = [ATOMS[atom] for atom in atoms_of(gap(family.relation))]
-        atoms += [each.args[0] for each in atoms if each.op == "if"]  # such as lam = 0
-        names = sorted({name_of(v) for each in atoms if only_parameters(each) for v in each.free})
-        if family in statement.updates:
-            if not learner or family is not learner.update:
-                hint = f" If it is once {', '.join(names)} is fixed, use --set." if names else ""
-                notes.append(
-                    f"The update {family.relation} is not w + μ·s·φ with μ > 0, and was not used.{hint}"
-                )
-            elif all(learner.cap(bound) is None for *_, bound in learner.lengths.values()):
-                notes.append(
-                    f"The update was not used: no hypothesis puts a number above {learner.rate}·‖x‖²."
-                )
-        elif family.relation.op == "==" and names:
-            notes.append(f"{family.relation} was not used: fix {', '.join(names)} with --set.")
-    return notes
+def _sentence(error: Exception) -> str:
+    return str(error)[0].upper() + str(error)[1:]
 
 
-def _least_parameter(question: Question, name: str, memories: Sequence[int], seed: int) -> Answer:
-    least = _minimum(question, name, memories)
-    case = _witness(question, name, least.settings[name], seed) if least else None
-    return judge(question.claim, Saved(question.claim.id, question.settings, name, stated=least, case=case))
+def _bracket(question: Question, saved: Saved, memory: int | None, seed: int) -> Saved:
+    """With both ends of the smallest factor. A longer memory is tried only while the ends are apart."""
+    bound: Bound | None = None
+    upper = math.inf
+    cycles: list[Cycle | None] = []  # it is searched for once
+    for each in MEMORIES if memory is None else (memory,):
+        if better := smallest_factor(question, each, upper):
+            bound, upper = better, float(better.weights[0])
+            cycles = cycles or [worst_cycle(question, upper * (1 - CLOSE), seed)]
+            if cycles[0] and cycles[0].ratio >= upper * (1 - CLOSE):
+                break
+    if cycle := cycles[0] if cycles else worst_cycle(question, math.inf, seed):
+        saved = replace(saved, period=cycle.period, case=cycle.values)
+    if bound:
+        potential, step = (as_text(each, question.words) for each in (bound.potential, bound.step))
+        numbers = list(bound.weights), list(bound.budgets)
+        saved = replace(
+            saved, factor=Factor(question.settings, bound.memory, bound.tail, *numbers, potential, step)
+        )
+    return saved
 
 
 def _statement_and_factor(question: Question, memory: int | None, seed: int) -> Answer:
@@ -152,16 +165,13 @@ def _statement_and_factor(question: Question, memory: int | None, seed: int) -> 
             arguments, statement = _search(question, question.goal, memory)
             saved = replace(saved, arguments=[as_text(each, statement) for each in arguments])
         except NotFound as error:
-            notes += [str(error)[0].upper() + str(error)[1:], _refutation(question, seed)]
+            notes += [_sentence(error), _refutation(question, seed)]
     try:
-        saved = replace(saved, factor=(bound := _factor(question, MEMORIES if memory is None else (memory,))))
+        saved = _bracket(question, saved, memory, seed)
+        notes += [] if saved.factor else question.reading.unused
     except Unsuitable as error:
         if why_not:
             raise Unsuitable(f"{why_not}, and no factor can be sought: {error}") from None
-    else:
-        if cycle := worst_cycle(question, float(bound.weights[0]) * (1 - CLOSE) if bound else math.inf, seed):
-            saved = replace(saved, period=cycle.period, case=cycle.values)
-        notes += [] if bound else _unused(question.read(question.conditions))
     answer = judge(question.claim, saved)
     # A bound with parameters left open may need more than the search has, and its factor is still an answer.
     answer.unproved = not (why_not or saved.arguments or (answer.factor and question.has_open_factors))
@@ -179,8 +189,15 @@ def proof_script(
     question = _question(claim, settings, memory)
     goal = all_of(*question.claim.then)
     arguments, statement = _search(question, goal, memory)
-    if reason := rejection(question, goal, [as_text(each, statement) for each in arguments]):
-        raise NotFound(reason)
+    try:
+        accepted(
+            question,
+            question.as_written,
+            goal,
+            [parsed(as_text(each, statement), statement) for each in arguments],
+        )
+    except NotFound as error:
+        raise NotFound(f"The certificate is not accepted: {error}") from None
     stated = pinned(question.claim.given)
     needed = [f"{each} == {value}" for each, value in question.values.items() if stated.get(each) != value]
     return f"# This needs {', '.join(needed)} in `given`.\n" * bool(needed) + script(arguments, statement)
@@ -211,12 +228,10 @@ def prove(
     try:
         if not minimize:
             return _statement_and_factor(question, memory, seed)
-        answer = _least_parameter(question, minimize, MEMORIES if memory is None else (memory,), seed)
+        return _least_parameter(question, minimize, memory, seed)
     except Unsuitable as error:
         raise Unsuitable(f"cannot search for a proof of {question.claim.id}: {error}") from None
     except Stopped as error:
         return Answer(
             question, Saved(question.claim.id, question.settings), notes=[f"Nothing was found: {error}."]
         )
-    answer.notes += [] if answer.succeeded else _unused(question.read(question.given))
-    return answer

@@ -14,21 +14,17 @@ from scipy.linalg import qr
 from scipy.optimize import minimize
 
 from tdcore import InputError
-from verify.certificates import exact
+from verify.auto import exact
+from verify.auto.errors import Undecided
+from verify.auto.exact import Matrix
+from verify.auto.linear import implicit, is_update
+from verify.auto.quadratics import is_square
+from verify.auto.terms import COMPARISONS, is_entry, letters, slack, weighted
 from verify.certificates.cycles import Cycle, judge_cycle
-from verify.certificates.exact import Matrix
 from verify.certificates.question import SHORT, Question
-from verify.certificates.statement import (
-    Statement,
-    factors,
-    only_parameters,
-    owner,
-    shifted,
-    summand,
-    weighted,
-)
-from verify.certificates.window import slack
-from verify.language import REAL, Term, name_of, substitute
+from verify.certificates.sums import Sums
+from verify.language import INT, REAL, VECTOR, Term, name_of, substitute
+from verify.proof.logic import meaning
 from verify.proof.normal import ATOMS, formula, normal
 from verify.proof.terms import term
 from verify.search.construction import Exactly, Shape
@@ -40,34 +36,51 @@ PERIODS = (1, 2, 3, 4, 6, 12)
 SPARE = 8  # steps past the first period, so that a case shows that it repeats
 
 
-def costs_of(question: Question, statement: Statement) -> list[Term]:
-    """The summands whose totals over a period may not be positive."""
-    budgets = [weighted(statement.split(-slack(each))[0]) for each in statement.budgets]
-    return [
-        *(summand(question.fix(each)) for each in question.sums[2:]),
-        *(each for each in budgets if normal(each)),
-    ]
+class Reading:
+    """The statement at a typical step, with a number for every parameter."""
+
+    def __init__(self, question: Question, parameters: dict[Term, Fraction]) -> None:
+        hypotheses = [*(each == value for each, value in parameters.items()), *question.compared.hypotheses]
+        sums = Sums(hypotheses, question.compared.then[0])
+        self.parameters, self.horizon, setting = parameters, sums.horizon, sums.setting
+        self.relations, self.learnt = [], set()
+        for each in (meaning(family.formula(sums.t)) for family in setting.families):
+            with suppress(Undecided):
+                relation = sums.step.settled(each)
+                if relation.op == "==" and is_update(relation):
+                    relation = implicit(relation)[0]
+                    self.learnt.add(relation.args[0].args[0])
+                self.relations += [relation] if relation.op in COMPARISONS else []
+        starts = (known for sequence, known in setting.starts.items() if sequence in setting.needed)
+        self.starts = [substitute(each.formula, parameters) for each in starts]
+        self.left, self.main, *others = map(sums.form, question.sums)
+        budgets = [
+            weighted((-c, sums.form(each)) for c, each in totals) for totals, _ in sums.budgets.values()
+        ]
+        self.costs = [*others, *filter(normal, budgets)]  # their totals over a period may not be positive
 
 
 class Ring:
     """The statement with n = 1 and indices modulo the period. Given the features, it is quadratic."""
 
-    def __init__(self, question: Question, parameters: dict[Term, Fraction], period: int) -> None:
-        statement = question.read([substitute(each, parameters) for each in question.conditions])
-        self.statement, self.period, self.parameters = statement, period, parameters
+    def __init__(self, reading: Reading, period: int) -> None:
+        self.reading, self.period = reading, period
         self.features: dict[tuple[str, int], int] = {}
         self.signals: dict[tuple[str, int], int] = {}
-        relations = [shifted(each.relation, k) for each in statement.families for k in range(period)]
+
+        def round_once(quantity: Term) -> list[Term]:
+            return [substitute(quantity, {reading.horizon.t: k}) for k in range(period)]
+
         # The relations, by whether they are equations and by their degree in the signals.
         self.parts: dict[tuple[bool, int], list[Any]] = defaultdict(list)
-        for relation in (*relations, *statement.initial):
+        for relation in chain(*map(round_once, reading.relations), reading.starts):
             terms = self._terms(slack(relation))
             if terms and len(degrees := {len(signals) for *_, signals in terms}) == 1:
                 self.parts[relation.op == "==", degrees.pop()].append(terms)
-        forms = [*(summand(question.fix(each)) for each in question.sums[:2]), *costs_of(question, statement)]
-        totals = [self._terms(sum((shifted(form, k) for k in range(period)), term(0))) for form in forms]
+        forms = [reading.left, reading.main, *reading.costs]
+        totals = [self._terms(sum(round_once(form), term(0))) for form in forms]
         self.left, self.main = totals[:2]
-        costs = list(zip(map(statement.is_square, forms[2:]), totals[2:], strict=True))
+        costs = list(zip(map(is_square, reading.costs), totals[2:], strict=True))
         self.vanishing = [terms for square, terms in costs if square]
         self.margins = [[(-c, *rest) for c, *rest in terms] for square, terms in costs if not square]
         self.margins += self.parts[False, 2]
@@ -80,15 +93,15 @@ class Ring:
     def _terms(self, quantity: Term) -> list[Any]:
         """Monomials as a coefficient, features and signals. Empty if some part is none of these."""
         terms = []
-        for (atoms, word), c in normal(substitute(quantity, self.parameters)).items():
+        for (atoms, word), c in normal(quantity).items():
             features: list[int] = []
             signals: list[int] = []
             vectors = [ATOMS[atom] for _, atom in word]
-            for entry in chain(*map(factors, atoms), vectors):
-                index = number(entry.args[1]) if entry.op == "apply" else 0
-                if (variable := owner(entry)) is None or index is None:
+            for entry in chain(*(letters(atom) or [ATOMS[atom]] for atom in atoms), vectors):
+                variable, index = (entry.args[0], number(entry.args[1])) if is_entry(entry) else (entry, 0)
+                if variable.op != "variable" or index is None:
                     return []
-                is_feature = self.statement.is_feature(variable)
+                is_feature = variable.sort == (INT, VECTOR) and variable not in self.reading.learnt
                 table, found = (self.features, features) if is_feature else (self.signals, signals)
                 found.append(table.setdefault((name_of(variable), int(index) % self.period), len(table)))
             terms.append((c, tuple(features), tuple(signals)))
@@ -157,10 +170,8 @@ class Ring:
     def case(self, claim: Claim, x: Matrix, signals: Matrix) -> Values:
         """The values of the claim's inputs along this cycle."""
         table = dict(zip([*self.features, *self.signals], [*x, *signals], strict=True))
-        fixed = {
-            **self.parameters,
-            self.statement.T: Fraction(self.statement.first + self.period + SPARE),
-        }
+        horizon = self.reading.horizon
+        fixed = self.reading.parameters | {horizon.T: number(horizon.first) + self.period + SPARE}
         # With no hypothesis to meet, a recipe just follows the models' draws, as from outcomes to rewards.
         bare = Claim(claim.id, about=claim.about, then=[*claim.given, *claim.then])
         recipe = Recipe(bare, {name_of(each): value for each, value in fixed.items()})
@@ -204,7 +215,7 @@ def _parameters(question: Question, claim: Claim) -> dict[Term, Fraction] | None
     """Values that the hypotheses allow, for the parameters that the settings leave open."""
     drawn = {each for model in claim.models for each in model.draw}
     unset = [each for each in claim.inputs if each.sort == REAL and each not in {*question.values, *drawn}]
-    conditions = [question.fix(each) for each in question.conditions if only_parameters(each)]
+    conditions = [question.fix(each) for each in claim.given if all(v.sort == REAL for v in each.free)]
     for choice in product((Fraction(1), SHORT, Fraction(1, 8), Fraction(100)), repeat=len(unset[:6])):
         chosen = dict(zip(unset, choice, strict=False))
         if all(formula(substitute(each, chosen)) is True for each in conditions):
@@ -217,9 +228,9 @@ def worst_cycle(question: Question, enough: float, seed: int) -> Cycle | None:
     claim = question.compared
     if (parameters := _parameters(question, claim)) is None:
         return None
-    random, pending = np.random.default_rng(seed), []
+    reading, random, pending = Reading(question, parameters), np.random.default_rng(seed), []
     for period in PERIODS:
-        ring = Ring(question, parameters, period)
+        ring = Ring(reading, period)
         shapes = list(random.normal(size=(12 * period if ring.features else 1, ring.shapes.shape[1])))
         if ring.features:
             shapes = sorted(shapes, key=ring.share)[-2:]

@@ -7,9 +7,10 @@ import numpy as np
 from gmpy2 import mpq
 from scipy.linalg import qr
 
+from verify.auto import exact
+from verify.auto.clock import check_time
+from verify.auto.exact import Matrix
 from verify.auto.numeric import minimise
-from verify.certificates import exact
-from verify.certificates.exact import Matrix
 from verify.evaluation.matrices import squares
 
 LARGEST = (1e2, 1e4, 1e6, 1e8, 1e10)  # bounds on the unknowns. Each solution sets the scale for the next.
@@ -18,6 +19,7 @@ FACES = 4  # how often a point with no room around it may be moved to a smaller 
 
 def _solve(cost: Any, bounds: Any, matrices: Sequence[Any]) -> Any:
     """The z, with z[0] = 1, of least cost·z with bounds·z ≥ 0 and each Σ z[i]·matrix[i] semidefinite."""
+    check_time()
     rows = [bounds]
     for each in matrices:
         columns, lines = np.tril_indices(each.shape[1])
