@@ -190,6 +190,7 @@ def worst_within(
 
     Their mean instability is at most `budget`, and their final error e_T is within `amplitude`.
     """
+    require_range("budget", exact(budget), 0)
     settings = {"budget": budget, "gamma": gamma, "T": T, "amplitude": amplitude}
     found = attack(within_budget, settings, evaluations=evaluations, seed=seed, shrink=False)
     if found.worst is None:

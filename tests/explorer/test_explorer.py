@@ -73,6 +73,7 @@ def test_the_search_nears_the_worst_sequence_for_a_budget():
     ("make", "cause"),
     [
         (lambda: predictors("1/2", [1]), "at least two"),
+        (lambda: worst_within(-1, "1/2"), "budget must be"),
         (lambda: predictors("1/2", [1, 2], f_next=[1, 2]), "f_next should have the shape"),
         (lambda: predictors(1, [1, 2]), "below 1"),
         (lambda: predictors("1/2", [1, "two"]), "two"),

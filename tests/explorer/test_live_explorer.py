@@ -110,8 +110,10 @@ def test_a_learner_runs_on_the_readers_stream_or_on_the_ring():
 
 def test_a_typed_sequence_is_exact():
     live = Explorer()
-    live.dials["f"].value, live.dials["f_next"].value, live.menu.value = "1/3, 0", "1/2", TYPED
+    live.dials["f"].value, live.dials["f_next"].value, live.menu.value = "[1/3, 0]", "1/2", TYPED
     assert live.sequence.mean(sb.error) == F(1, 9) and live.sequence.mean(sb.instability) == F(1, 4)
+    live.dials["f"].value = "1 2 3"
+    assert "the second needs 2, and it has 1" in live.numbers.value and live.sequence is None
 
 
 @pytest.mark.parametrize(

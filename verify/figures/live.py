@@ -1,5 +1,6 @@
 """The explorer with a kernel behind it: any values, a sequence or a learner of your own, and the search."""
 
+import re
 from collections.abc import Callable
 from html import escape
 from io import BytesIO
@@ -16,6 +17,7 @@ from verify.figures.bellman import explore
 
 OFFSET, FADING, BLOCKS, TYPED, SEARCH = "level offset", "fading offset", "blocks of ±1", "typed in", "search"
 LONGEST = 2000  # steps: the means are exact, and a longer sequence would stall the dials
+COUNTS = {"T": 1, "growth": 0}  # the dials that take whole numbers, and the least for each
 MEANS = {
     "error": sb.error,
     "error of f*": sb.error_star,
@@ -30,15 +32,24 @@ DIALS = {
     "amplitude": ("amplitude a", "1"),
     "half_life": ("half-life", "10"),
     "growth": ("growth", "1"),
-    "budget": ("budget B", "1/4"),
     "f": ("fₜ(xₜ), t = 0…T", "1 1 1 0 0 0 1 1 1"),
     "f_next": ("fₜ(xₜ₊₁), t < T", "3/2 3/2 3/2 0 0 0 3/2 3/2"),
+    "budget": ("budget B", "1/4"),
 }
 
 Source = tuple[Callable[..., Predictors], list[str]]  # what makes a sequence, and the dials that it takes
 
 
-def _blocks(gamma: Any, T: int, growth: Any) -> Predictors:
+def _typed(gamma: Any, f: list[str] | None, f_next: list[str] | None) -> Predictors:
+    if f and f_next and len(f_next) != len(f) - 1:
+        raise InputError(
+            f"The first list has {len(f)} numbers, so the second needs {len(f) - 1}, and it has "
+            f"{len(f_next)}. Leave it empty for a sequence with no instability."
+        )
+    return explorer.predictors(gamma, f or [], f_next)
+
+
+def _blocks(gamma: Any, T: int, growth: int) -> Predictors:
     return explorer.played(*sequences.td_blocks(T, gamma, growth))
 
 
@@ -46,7 +57,7 @@ SOURCES: dict[str, Source] = {
     OFFSET: (explorer.offset, ["gamma", "T", "amplitude", "stability"]),
     FADING: (explorer.fading, ["gamma", "T", "amplitude", "half_life"]),
     BLOCKS: (_blocks, ["gamma", "T", "growth"]),
-    TYPED: (explorer.predictors, ["gamma", "f", "f_next"]),
+    TYPED: (_typed, ["gamma", "f", "f_next"]),
     SEARCH: (explorer.worst_within, ["gamma", "T", "amplitude", "budget"]),
 }
 
@@ -83,8 +94,10 @@ class Explorer(widgets.VBox):
         self.numbers = widgets.HTML()
         self.picture = widgets.Image(format="png", layout={"max_width": "100%", "align_self": "flex-start"})
         self.sequence: Predictors | None = None
-        controls = widgets.Box([self.menu, *self.dials.values(), self.button], layout={"flex_flow": "wrap"})
-        super().__init__([controls, self.numbers, self.picture])
+        shaping = [self.menu, *(dial for name, dial in self.dials.items() if name != "budget")]
+        rows = shaping, [self.dials["budget"], self.button]
+        controls = (widgets.Box(row, layout={"flex_flow": "wrap"}) for row in rows)
+        super().__init__([*controls, self.numbers, self.picture])
         for control in (self.menu, *self.dials.values()):
             control.observe(self._changed, "value")
         self.button.on_click(self._search)
@@ -100,6 +113,7 @@ class Explorer(widgets.VBox):
         if self.menu.value == SEARCH:  # which takes seconds, so it waits for the button
             self._clear("Press the button to search with these values.")
         else:
+            self.numbers.value = "Working…"  # a learner's first run has to compile it
             self._show()
 
     def _search(self, _: Any) -> None:
@@ -114,15 +128,15 @@ class Explorer(widgets.VBox):
     def _value(self, name: str) -> Any:
         label, text = self.dials[name].description, str(self.dials[name].value)
         if name in ("f", "f_next"):
-            return text.replace(",", " ").split() or None
+            return re.findall(r"[^\s,()\[\]]+", text) or None
         try:
             value = explorer.exact(text)
         except InputError as error:
             raise InputError(f"{label}: {error}") from None
-        if name != "T":
+        if name not in COUNTS:
             return value
-        if value.denominator != 1 or not 1 <= value <= LONGEST:
-            raise InputError(f"T must be a whole number from 1 to {LONGEST}, not {text}")
+        if value.denominator != 1 or not COUNTS[name] <= value <= LONGEST:
+            raise InputError(f"{name} must be a whole number from {COUNTS[name]} to {LONGEST}, not {text}")
         return int(value)
 
     def _show(self) -> None:
