@@ -101,6 +101,12 @@ def test_an_interval_that_holds_the_limit_is_too_close_to_call():
     assert [at_least(count, [YES, NO, CLOSE]) for count in (1, 2, 3)] == [YES, CLOSE, NO]
 
 
+def test_a_printed_interval_shows_whether_it_holds_one():
+    assert Estimate(0.9136, 0.772, 1.081).text() == "0.91 (0.77 to 1.08)"
+    assert Estimate(1.026, 0.9998, 1.053).text() == "1.0260 (0.9998 to 1.0530)"
+    assert Estimate(0.99976, 0.9995, 1.00002).text() == "0.99976 (0.99950 to 1.00002)"
+
+
 def test_a_sentences_verdict_follows_its_settings():
     def verdict(*calls):
         sentence = Sentence("SB 5", "says", "test", dict(zip("abc", calls, strict=True)))

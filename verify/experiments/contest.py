@@ -89,8 +89,13 @@ class Estimate(NamedTuple):
     def above(self, limit: float) -> Call:
         return Call(Call.YES - self.below(limit))
 
-    def text(self, digits: int = 3) -> str:
-        return "{} ({} to {})".format(*(rounded(v, digits) for v in self))
+    def text(self) -> str:
+        """With the fewest decimals that tell the three numbers apart, and show each end's side of 1."""
+        for places in range(2, 7):
+            mean, low, high = (f"{each:.{places}f}" for each in self)
+            if len({mean, low, high}) == 3 and 1 not in (float(low), float(high)):
+                break
+        return f"{mean} ({low} to {high})"
 
 
 def rounded(value: float, digits: int = 3) -> str:

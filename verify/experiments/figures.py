@@ -94,8 +94,9 @@ def step_sensitivity(results: Mapping[str, Benchmark], tasks: Sequence[str], siz
 def noise_trials(results: Mapping[str, Mapping[float, Contest]], size: Size) -> Figure:
     """Every trial as a dot, because a mean would hide how rare the blow-ups are."""
     note = f"{size.trials} trials; a dot is a trial; a is tuned unless it is 0"
-    figure, axes = _panels(list(results), "noise", ["loss / best loss − 1"], note, yscale="log")
+    figure, axes = _panels(list(results), "noise", ["loss / best loss − 1"], note)
     for ax, levels in zip(axes, results.values(), strict=True):
+        ax.set_yscale("symlog", linthresh=0.01)  # a few runs beat the best fixed weights
         for i, result in enumerate(levels.values()):
             for j, method in enumerate(result.scores):
                 x = i + 0.2 * (j - 1.5) + np.linspace(-0.05, 0.05, size.trials)

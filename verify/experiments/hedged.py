@@ -93,7 +93,7 @@ def call(result: Contest, rival: str) -> str:
 def table(results: Mapping[tuple[str, str], Contest]) -> Table:
     """The loss of hedged TLS over each rival's."""
     rows = (
-        [*setting, *(f"{call(result, rival)}: {result.ratio(HEDGED, rival).text(4)}" for rival in RIVALS)]
+        [*setting, *(f"{call(result, rival)}: {result.ratio(HEDGED, rival).text()}" for rival in RIVALS)]
         for setting, result in results.items()
     )
     return Table(["Data", "Y", *(f"Against {rival}" for rival in RIVALS)], rows)

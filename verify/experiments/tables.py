@@ -57,7 +57,7 @@ def speed_table(results: Mapping[Setting, Mapping[str, Benchmark]]) -> Table:
     """The error of a short run over RG's, for the two methods that the paper calls fast."""
     methods = "ONS", "implicit OGD"
     rows = (
-        [task, setting.gamma, *(panels[task].ratio(m, "RG").text(4) for m in methods)]
+        [task, setting.gamma, *(panels[task].ratio(m, "RG").text() for m in methods)]
         for task in (HELICOPTER, PUDDLE, RING)
         for setting, panels in results.items()
         if setting.short and not setting.redraw_rewards
@@ -69,7 +69,7 @@ def noise_table(results: Mapping[str, Mapping[float, Contest]]) -> Table:
     """Loss over best loss: the worst trial without aI, and LSTD(λ) over TLS with it."""
     plain = "TLS, a = 0", "LSTD(λ), a = 0"
     rows = (
-        [name, level, *(c.final(m).max() for m in plain), c.ratio("LSTD(λ)", "TLS").text(4)]
+        [name, level, *(c.final(m).max() for m in plain), c.ratio("LSTD(λ)", "TLS").text()]
         for name, levels in results.items()
         for level, c in levels.items()
     )
