@@ -16,7 +16,12 @@
     const card = document.querySelector(".claim:target"), top = card?.getBoundingClientRect().top;
     MathJax.typeset(waiting);
     MathJax.typesetClear(); // or each call would go through all the formulas so far
-    waiting.forEach((each) => each.classList.add("set"));
+    for (const each of waiting) {
+      each.classList.add("set");
+      // A browser would break the line between a formula and the comma after it.
+      const after = each.nextSibling, [marks] = after?.data?.match(/^[.,;:?)]+/) ?? [];
+      if (marks) each.append(marks), after.deleteData(0, marks.length);
+    }
     markWhatScrolls();
     if (Math.abs(top) < innerHeight / 4) scrollBy({ top: card.getBoundingClientRect().top - top, behavior: "instant" });
   }
