@@ -9,7 +9,7 @@ import pytest
 from tdcore import LSTD
 from verify.claims import built_in
 from verify.claims.beyond.tls_constant import ABOVE_THREE, tls_constant
-from verify.figures import hedged
+from verify.figures import constants, hedged
 from verify.figures import open_problems as answers
 from verify.statements.assessment import assess
 
@@ -31,7 +31,7 @@ RESULTS = (Path(__file__).parents[2] / "docs" / "results.md").read_text(encoding
     ],
 )
 def test_the_constant_is_read_from_the_claim(id, gamma, expected):
-    assert answers.constant(id, gamma) == Fraction(expected)
+    assert constants.constant(id, gamma) == Fraction(expected)
 
 
 def test_forty_trials_refute_the_constant_three():

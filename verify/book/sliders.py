@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_FRAMES = 150  # each is about 20 kB of the notebook
+_LETTERS = {"alpha": "α", "beta": "β", "gamma": "γ", "epsilon": "ε", "eta": "η", "lam": "λ", "mu": "μ"}
 
 # The dials are the digits of the frame's number, the last one the fastest, as in itertools.product.
 _ON_INPUT = (
@@ -78,9 +79,9 @@ def slider(
     for at in product(*(range(len(dial)) for dial in values.values())):
         chosen = {name: values[name][i] for name, i in zip(values, at, strict=True)}
         figure = draw(**chosen)
-        where = ", ".join(f"{name} = {value}" for name, value in chosen.items())
+        where = ", ".join(f"{_LETTERS.get(name, name)} = {value}" for name, value in chosen.items())
         frames[at], alts[at] = _png(figure), f"At {where}. {figure.get_label()}".strip()
-    labels = {name: [str(value) for value in dial] for name, dial in values.items()}
+    labels = {_LETTERS.get(name, name): [str(value) for value in dial] for name, dial in values.items()}
     return Slider(labels, tuple(opening.values()), frames, alts)
 
 

@@ -20,7 +20,7 @@ from verify.language import Term, norm2, real
 from verify.reading.runs import Run
 from verify.sb import each_state, t, x
 from verify.statements.claim import Claim
-from verify.support.style import described, panels
+from verify.support.style import panels, with_legend
 
 step, kappa, C = real("step", r"\mu"), real("kappa"), real("C")
 lam, mix = real("lambda"), real("mix", r"\beta")
@@ -61,5 +61,6 @@ def plot_brackets(curves: Mapping[str, Mapping[Fraction, Answer]]) -> Figure:
         axes.plot(at, upper, "v-", markersize=9, fillstyle="none", label="certified")
         axes.plot(at, lower, "^", label="attained by a cycle")
         axes.set(xlabel=label)
-    row[0].legend()
-    return described(figure, f"The certified constant and the attained one, against: {'; '.join(curves)}.")
+    return with_legend(
+        figure, alt=f"The certified constant and the attained one, against: {'; '.join(curves)}."
+    )

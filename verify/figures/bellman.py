@@ -89,8 +89,9 @@ def term_by_term(*cases: Sides) -> Figure:
     return with_legend(figure, alt=alt)
 
 
-def _steps(case: Sides, quantity: Term) -> Any:
-    return [float(case.value(quantity, {sb.t: t})) for t in range(min(SHOWN, case.value(sb.T)))]
+def _steps(case: Sides, quantity: Term, first: int = 0) -> tuple[range, list[float]]:
+    steps = range(first, min(SHOWN, case.value(sb.T)) + 1)
+    return steps, [float(case.value(quantity, {sb.t: t})) for t in steps]
 
 
 def explore(
@@ -104,10 +105,10 @@ def explore(
     case = on("sb.thm-3.3.fixed", sequence)
     titles = ("The first steps", "Means up to $T$", "The terms of (9)")
     figure, (steps, means, terms) = panels(*titles, height=2.5, xlabel="horizon $T$")
-    steps.plot(_steps(case, sb.e[sb.t]), ".-", color=BLUE, linewidth=0.8, label="$f_t(x_t) - v_t$")
-    ahead = _steps(case, sb.f_next[sb.t] - sb.v[sb.t + 1])
-    steps.plot(range(1, len(ahead) + 1), ahead, "x", color=PINK, markersize=4, label="$f_{t-1}(x_t) - v_t$")
-    steps.plot(_steps(case, sb.e_star[sb.t]), color=GREEN, linewidth=0.8, label="$f^*(x_t) - v_t$")
+    steps.plot(*_steps(case, sb.e[sb.t]), ".-", color=BLUE, linewidth=0.8, label="$f_t(x_t) - v_t$")
+    ahead = _steps(case, sb.f_next[sb.t - 1] - sb.v[sb.t], first=1)
+    steps.plot(*ahead, "x", color=PINK, markersize=4, label="$f_{t-1}(x_t) - v_t$")
+    steps.plot(*_steps(case, sb.e_star[sb.t]), color=GREEN, linewidth=0.8, label="$f^*(x_t) - v_t$")
     steps.set(xlabel="step $t$")
     totals = {"error": sb.error, BEST: sb.error_star, REGRET: sb.regret, INSTABILITY: sb.instability}
     totals |= {"TD regret": sb.td_regret} if td else {}
@@ -118,7 +119,8 @@ def explore(
         means.plot(
             case.rows, curve, line, color=colour, label=label, linewidth=3 if label == "error" else 1.5
         )
-    means.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    for ax in steps, means:
+        ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     if log:
         means.set_yscale("symlog", linthresh=1e-4, linscale=0.5)
         means.yaxis.set_major_formatter("{x:g}")
@@ -135,23 +137,9 @@ def explore(
     figure.set_layout_engine(None)
     figure.subplots_adjust(left=0.12, right=0.97, bottom=0.1, top=0.94, wspace=0.33, hspace=0.48)
     figure.legend(loc="center", bbox_to_anchor=(0.76, 0.25), labelspacing=0.3, **LEGEND)
-    ends = last_values(
-        {label: curve.round(20) for label, curve in curves.items()}
-    )  # without rounding's noise
+    ends = last_values({label: curve.round(20) for label, curve in curves.items()})  # or 0 may be 1e-33
     alt = f"A sequence's first errors, the terms of (9), and its running means: {ends}"
     return described(figure, alt)
-
-
-def constants(curves: Mapping[str, tuple[Term, float]], runs: Mapping[str, list[Predictors]]) -> Figure:
-    """Each constant as a function of γ, up to some rate. Under the same label, Σe²/Σe*² of some runs."""
-    figure, (ax,) = panels("The constant $C$ in (3)", xlabel=r"$\gamma$", yscale="log", ylim=(0.8, 2000))
-    for label, (constant, highest) in curves.items():
-        rates = np.linspace(0, highest, 100)
-        (line,) = ax.plot(rates, [value_at(constant, gamma=g) for g in rates], label=label)
-        for each in runs.get(label, []):
-            ax.plot(float(each.values["gamma"]), float(each.ratio), "o", color=line.get_color())
-    alt = f"The constant C against γ for {'; '.join(curves)}. Dots are ratios of errors in runs."
-    return with_legend(figure, alt=alt)
 
 
 def under_budget(found: Mapping[Fraction, Predictors], amplitude: Any) -> Figure:

@@ -27,6 +27,11 @@ RESTARTS = 10
 ROUNDING = 1e-9  # the relative slack that a picture allows where a bound is met with equality
 
 
+def evenly(T: int) -> list[int]:
+    """The horizons up to T at which a curve is drawn."""
+    return sorted(set(np.linspace(1, T, POINTS).round().astype(int).tolist()))
+
+
 @dataclass(frozen=True, eq=False)
 class Sides:
     """A claim on one case, which meets its hypotheses. The case is cut short at each horizon in `rows`."""
@@ -37,7 +42,7 @@ class Sides:
 
     @cached_property
     def rows(self) -> list[int]:
-        return sorted(set(np.linspace(1, self.value(T), POINTS).round().astype(int).tolist()))
+        return evenly(self.value(T))
 
     def curve(self, quantity: Term, rows: Sequence[int] = ()) -> Array:
         """Any term in the claim's variables, at each horizon, or at those in `rows`."""

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import TypeGuard
 
 from tdcore import InputError
 from verify.claims import built_in
-from verify.render.cards import card
-from verify.render.names import BOOK, Cited, anchor, reference_address
-from verify.render.reports import summary
+from verify.render.cards import card, lemma_card
+from verify.render.names import BOOK, Cited, anchor, label, reference_address
+from verify.render.reports import argument_of, summary
 from verify.statements.claim import Lemma
 from verify.verdict import Verdict, Verdicts, check
 
@@ -60,7 +61,14 @@ def address(id: str) -> str:
     return f"{home(id)}.ipynb#{anchor(id)}"
 
 
+def _is_own(cited: Cited) -> TypeGuard[Lemma]:
+    """Whether it is a lemma of the reader's, which has no page."""
+    return isinstance(cited, Lemma) and not cited.proof.__module__.startswith("verify.")
+
+
 def address_of(cited: Cited) -> str:
+    if _is_own(cited):
+        return f"#{label(cited)}"
     return BOOK + reference_address(cited) if isinstance(cited, Lemma | str) else address(cited.id)
 
 
@@ -84,6 +92,16 @@ class Shown:
 
     def _repr_html_(self) -> str | None:
         return self.source if self.language == "html" else None
+
+
+def with_lemmas(verdict: Verdict) -> Shown:
+    """The card of a claim that is not built in, over those of its own lemmas. Every reason is a link."""
+    cited: list[Cited] = list(argument_of(verdict.claim).cited)
+    for lemma in filter(_is_own, cited):
+        cited += [each for each in lemma.argument.cited if each not in cited]
+    cards = [card(verdict, address=address_of)]
+    cards += [lemma_card(each, address_of) for each in cited if _is_own(each)]
+    return Shown(f"{verdict.id}: {verdict.verdict}", "\n\n".join(cards))
 
 
 def as_declared(verdicts: Verdicts) -> Verdicts:
@@ -110,10 +128,6 @@ class Chapter:
         self._shown.update(ids)
         cards = (card(self[id], folded=folded, address=address_of) for id in ids)
         return Shown("; ".join(f"{id}: {self[id].verdict}" for id in ids), "\n\n".join(cards))
-
-    def show_other(self, verdict: Verdict) -> Shown:
-        """The card of a claim that is not built in, with links to the built-in claims that it cites."""
-        return Shown(f"{verdict.id}: {verdict.verdict}", card(verdict, address=address_of))
 
     def rest(self) -> Shown:
         """The chapter's own claims that have not been shown yet, folded."""

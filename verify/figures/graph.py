@@ -86,7 +86,8 @@ def svg(cites: Cites, colour: Mapping[str, str], address: Mapping[str, str]) -> 
             f'textLength="{LETTER * len(id):.0f}" lengthAdjust="spacingAndGlyphs">{id}</text></a>'
         )
     width, height = lefts[-1] + widths[-1], max(middle.values()) + ROW // 2
-    style = "font: 12px Arial, Helvetica, sans-serif; max-width: 100%; margin: 0 2em 0.6em 0"
-    return "\n".join(
-        [f'<svg width="{width}" viewBox="0 0 {width} {height}" style="{style}">', *shapes, "</svg>"]
-    )
+    # A wide graph scrolls, since its labels could not be read if it shrank.
+    style = "font: 12px Arial, Helvetica, sans-serif; max-width: none; margin: 0 1em 0.6em 0"
+    alt = " ".join(f"{user} cites {' and '.join(cited)}." for user, cited in cites.items())
+    opening = f'<svg width="{width}" viewBox="0 0 {width} {height}" style="{style}" aria-label="{alt}">'
+    return "\n".join([opening, *shapes, "</svg>"])

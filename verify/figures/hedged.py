@@ -15,8 +15,8 @@ from verify.claims import built_in
 from verify.claims.beyond import hedged_tls, hedged_tls_attained
 from verify.evaluation import Evaluator
 from verify.figures.bounds import Sides, largest_outcome, typical, value_at
+from verify.figures.constants import GAMMAS, PAPER, factor, plain_ticks
 from verify.figures.losses import Race, race
-from verify.figures.open_problems import GAMMAS, PAPER, factor, plain_ticks
 from verify.support.style import BLUE, GREEN, ORANGE, RED, SKY, last_values, panels, with_legend
 
 THEOREM, BEST_TLS, EXPECTED = "TLS, Theorem 6.1", "TLS at best", "lower bound, as the paper expects"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -116,14 +117,12 @@ def heavy_tailed(T: int, n: int, gamma: float, seed: Any) -> Stream:
     return Stream(x, y - gamma * np.append(y[1:], 0), gamma)
 
 
-def upper_bound(id: str, rows: Sequence[int], n: int, **values: Any) -> Array:
-    """The right side of a claim's last inequality."""
-    return np.array([value_at(find_claim(id).then[-1].args[1], n, T=row, **values) for row in rows])
+def _side(side: int, id: str, rows: Sequence[int], n: int, **values: Any) -> Array:
+    """One side of a claim's last inequality, at each horizon."""
+    return np.array([value_at(find_claim(id).then[-1].args[side], n, T=row, **values) for row in rows])
 
 
-def lower_bound(id: str, rows: Sequence[int], n: int, **values: Any) -> Array:
-    """The left side of a claim's last inequality."""
-    return np.array([value_at(find_claim(id).then[-1].args[0], n, T=row, **values) for row in rows])
+lower_bound, upper_bound = partial(_side, 0), partial(_side, 1)
 
 
 def mean_bound(id: str, streams: Sequence[Stream], rows: Sequence[int], **values: Any) -> Array:

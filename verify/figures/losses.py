@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from tdcore import Array, Learner, Stream, best_linear, outcomes, run
+from verify.figures.bounds import evenly
 from verify.support.style import PALETTE, last_values, panels, with_legend
 
 Predictor = Learner | Callable[[Stream], Array]  # a learner, or a function that returns the predictions
@@ -47,7 +48,7 @@ def race(
     rows: Sequence[int] = (),
 ) -> Race:
     streams = [streams] if isinstance(streams, Stream) else streams
-    rows = rows or sorted(set(np.linspace(1, streams[0].T, 48).round().astype(int).tolist()))
+    rows = rows or evenly(streams[0].T)
     losses: dict[str, list[Array]] = {name: [] for name in predictors}
     for stream in streams:
         y = outcomes(stream)

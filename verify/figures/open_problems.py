@@ -1,57 +1,20 @@
-"""The answers to the papers' open problems, as numbers and pictures. Constants are read from the claims."""
+"""The answers to the papers' open problems, as numbers and pictures."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from tdcore import EXACT, FLOAT, TLS, Array, Learner, Stream, Vovk, best_linear, leverages, outcomes, run
-from verify import fw, sb
-from verify.claims import built_in
+from tdcore import FLOAT, TLS, Array, Learner, Stream, Vovk, best_linear, leverages, outcomes, run
+from verify import fw
 from verify.claims.beyond import lstd_linear, tls_attained, vovk_tuning
 from verify.claims.beyond.tls_constant import ABOVE_THREE
 from verify.evaluation import Evaluator
-from verify.figures.bounds import value_at
+from verify.figures.constants import PAPER, draw_constant, plain_ticks
 from verify.figures.losses import loss, race
-from verify.language import Term
-from verify.support.style import BLUE, GREEN, ORANGE, RED, last_values, panels, with_legend
-
-GAMMAS = np.linspace(0, 0.9, 181)
-PAPER: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
-
-
-def _factors(node: Term, quantity: Term) -> Iterator[Term]:
-    """Whatever multiplies the quantity within a statement."""
-    if node.op == "scale" and node.args[1] is quantity:
-        yield node.args[0]
-    for each in node.args:
-        yield from _factors(each, quantity)
-
-
-@cache
-def factor(id: str) -> Term:
-    """The factor of Y²Σh in a relative loss bound, or that of the comparator's error in a bound like (10)."""
-    claim = built_in()[id]
-    if fw.Y in claim.statement.free:
-        return next(_factors(claim.then[-1], fw.total_leverage)) / fw.Y**2
-    return next(found for each in claim.then for found in _factors(each, sb.error_star))
-
-
-def constant(id: str, gamma: Any) -> Fraction:
-    """The constant of a claim at this discount, exactly."""
-    return Fraction(str(value_at(factor(id), 1, EXACT, gamma=Fraction(gamma), Y=1)))
-
-
-def _curve(ax: Any, id: str, label: str, gammas: Array = GAMMAS, **style: Any) -> None:
-    ax.plot(gammas, [float(constant(id, each)) for each in gammas], label=label, **style)
-
-
-def plain_ticks(ax: Any, ticks: Sequence[int]) -> None:
-    ax.set_yticks(ticks, map(str, ticks))
-    ax.minorticks_off()
+from verify.support.style import BLUE, ORANGE, RED, last_values, panels, with_legend
 
 
 def _ratio(stream: Stream, a: Any) -> Any:
@@ -93,33 +56,15 @@ def plot_short_stream() -> Figure:
 def plot_tls_constants(measured: Mapping[int, Mapping[float, float]]) -> Figure:
     """`measured` has the ratios of the family, by k and then by γ."""
     figure, (ax,) = panels("The factor of Y²Σh", height=3.2, xlabel="γ", yscale="log")
-    _curve(ax, "fw.thm-6.1", "Theorem 6.1", **PAPER)
-    _curve(ax, "beyond.unclipped", "the best without clipping", color=ORANGE, linewidth=3, alpha=0.6)
-    _curve(ax, "beyond.tls-constant", "the best constant", color=BLUE)
+    draw_constant(ax, "fw.thm-6.1", "Theorem 6.1", **PAPER)
+    draw_constant(ax, "beyond.unclipped", "the best without clipping", color=ORANGE, linewidth=3, alpha=0.6)
+    draw_constant(ax, "beyond.tls-constant", "the best constant", color=BLUE)
     for (k, ratios), marker in zip(measured.items(), "+x.", strict=False):
         ax.plot(list(ratios), list(ratios.values()), marker, color=RED, label=f"TLS on the family, k = {k}")
     plain_ticks(ax, [1, 2, 4, 10, 20, 40, 100])
     alt = (
         "Constants against γ. The best one for TLS lies below that of Theorem 6.1, and the losses on the "
         "family approach it as k grows. Without clipping, the best one passes the theorem's at γ = 2/3."
-    )
-    return with_legend(figure, alt=alt)
-
-
-def plot_bellman_constants() -> Figure:
-    figure, axes = panels("Bellman loss", "TD loss", height=2.9, xlabel="γ", yscale="log", ylim=(0.9, 1000))
-    for ax in axes:
-        _curve(ax, "sb.eq-10", "(10), for the Bellman loss", **PAPER)
-        plain_ticks(ax, [1, 10, 100, 1000])
-    _curve(axes[0], "beyond.sharp-constant", "any stable no-regret learner", color=BLUE)
-    _curve(axes[0], "beyond.rg-constant.tuned", "residual gradient, not projected", color=GREEN)
-    below_half = GAMMAS[GAMMAS < 0.495]
-    _curve(axes[1], "beyond.td-loss-below-half", "any stable no-regret learner", below_half, color=BLUE)
-    _curve(axes[1], "beyond.td-loss-linearised", "no linearised regret", color=RED)
-    axes[1].axvline(0.5, color="grey", linewidth=0.5)
-    alt = (
-        "Constants against γ. On the Bellman loss, that of any stable no-regret learner is half of (10)'s, "
-        "and residual gradient's is lower still. On the TD loss, that of any such learner has a pole at 1/2."
     )
     return with_legend(figure, alt=alt)
 

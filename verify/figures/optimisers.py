@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from tdcore import OGD, Stream, run
-from verify.figures.open_problems import GAMMAS, PAPER, constant, plain_ticks
-from verify.support.style import BLUE, GREEN, RED, panels, with_legend
+from verify.figures.constants import GAMMAS, PAPER, constant, draw_constant, plain_ticks
+from verify.support.style import BLUE, GREEN, RED, last_values, panels, with_legend
 
 FACTORS = {
     "sb.eq-10": ("the paper's (10)", PAPER),
@@ -19,13 +19,13 @@ def factors() -> Figure:
     """Each factor against γ, and the region in which the paper's text puts Li's."""
     figure, (ax,) = panels("Mean error over the comparator's, in the limit", xlabel="$\\gamma$", yscale="log")
     for id, (label, style) in FACTORS.items():
-        ax.plot(GAMMAS, [float(constant(id, each)) for each in GAMMAS], label=label, **style)
+        draw_constant(ax, id, label, **style)
     large = GAMMAS[2 * GAMMAS**2 >= 1]
     lowest = [float(constant("sb.eq-10", each)) for each in large]
     ax.fill_between(large, lowest, 2 * lowest[-1], color="0.85", label="Li's constant, by the paper's text")
     plain_ticks(ax, [1, 10, 100, 1000])
-    names = "; ".join(label for label, _ in FACTORS.values())
-    alt = f"The factor on the comparator's error against γ, for: {names}."
+    ends = last_values({label: [constant(id, GAMMAS[-1])] for id, (label, _) in FACTORS.items()})
+    alt = f"The factor on the comparator's error, as γ goes to {GAMMAS[-1]}: {ends}"
     return with_legend(figure, columns=2, alt=alt)
 
 

@@ -78,11 +78,11 @@ def errata(verdicts: Sequence[Verdict]) -> Shown:
 def cautions(verdicts: Sequence[Verdict]) -> Shown:
     """Each tempting misreading, with the claim that is true in its place. None is a fault of a paper."""
     rows = [
-        _row(link(each.id), escape(each.claim.title), link(f"{each.id}.fixed"))
+        _row(link(each.id), link(f"{each.id}.fixed"), escape(each.claim.title))
         for each in verdicts
         if each.is_caution
     ]
-    return _table("The cautions", [_row("Caution", "Subject", "What holds", tag="th"), *rows])
+    return _table("The cautions", [_row("Caution", "What holds", "Subject", tag="th"), *rows])
 
 
 def dependencies(verdicts: Sequence[Verdict]) -> Shown:

@@ -109,12 +109,14 @@ def shares(verdicts: Iterable[Verdict], rates: Sequence[Rate]) -> Figure:
     longest = {each.longest.claim.id: each.longest.value for each in rates}
     shown = [each for each in verdicts if each.id in longest and each.findings.ratio]
     figure, (ax,) = panels("Left ÷ right, in each claim's last inequality", height=3.4, xscale="log")
+    used = []
     for each in shown:
         left, right = (float(longest[each.id].real(side)) for side in each.claim.checkable[-1].args)
+        used.append(f"{each.id}: {abs(left) / right:.2g} and {each.findings.ratio:.2g}.")
         ax.plot([abs(left) / right, each.findings.ratio], [each.id] * 2, color="0.85")
         ax.plot(abs(left) / right, each.id, "o", color=BLUE, label="the longest run (by size)")
         ax.plot(each.findings.ratio, each.id, "D", color=RED, label="the search's closest call")
     ax.axvline(1, color="black", linewidth=0.8)
     ax.invert_yaxis()
-    alt = f"For each of {len(shown)} claims, the share of its bound that a run and the search use."
+    alt = f"The share of each bound that a run and the search use. {' '.join(used)}"
     return with_legend(figure, alt=alt)

@@ -76,7 +76,7 @@ def described(figure: Figure, alt: str) -> Figure:
 
     The text is the figure's label, and a notebook stores it as the `alt` in the image's metadata.
     """
-    alt = " ".join(re.sub(r"[$\\{}]", "", alt).split())
+    alt = " ".join(re.sub(r"[$\\{}]|\^(?=\*)", "", alt).split())
     figure.set_label(alt)
     vars(figure)["_repr_mimebundle_"] = partial(_alt_metadata, alt)
     return figure
