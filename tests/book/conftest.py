@@ -26,11 +26,13 @@ LEFT_AS_TEX = r"""() => {
 CUT_OFF = """() => {
     dispatchEvent(new Event("resize"));
     const article = document.querySelector("article"), margin = 8;  // by which the theme's headings overhang
-    const boxes = [...article.querySelectorAll("div, p, li, pre, table, details")];
+    const boxes = [...article.querySelectorAll(":not(mjx-container *, svg *, pre *, meter, input)")];
     const found = boxes.filter(box => box.scrollWidth > box.clientWidth + 1 && box.clientWidth > 1)
         .filter(box => getComputedStyle(box).overflowX != "visible")
         .filter(box => !getComputedStyle(box, "::before").content.includes("scroll"))
         .map(box => "cut off: " + box.outerHTML.slice(0, 100));
+    if (document.documentElement.scrollWidth > innerWidth) found.push("the page is wider than the screen");
+    if (article.querySelector(".cell_output.scrolls .table-wrapper")) found.push("a table's sign is wrong");
     if (article.scrollWidth > article.clientWidth + margin) found.push("the page is wider than its column");
     return found;
 }"""

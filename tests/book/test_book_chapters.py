@@ -6,13 +6,14 @@ from html import unescape
 
 import pytest
 
-from verify import check
 from verify.book.execute import NOTEBOOKS, read
 from verify.book.pages import UNDESCRIBED, article, write_book
+from verify.book.reference import CARD
 from verify.book.typst_math import to_typst
 from verify.claims import built_in
 from verify.figures.chapters import CHAPTERS, address, home
 from verify.render.names import anchor
+from verify.statements.proving import attempt
 
 COMMITTED = {path.stem: read(path) for path in sorted(NOTEBOOKS.glob("*.ipynb"))}
 FORMULA = re.compile(r'class="math[^"]*">\s*(?:\$|\\[(\[])(.*?)(?:\$|\\[)\]])\s*</', re.S)
@@ -60,7 +61,15 @@ def test_every_link_has_a_target_and_every_reason_is_a_link(book, articles, dead
         each for html in articles.values() for each in re.findall(r'<ul class="steps".*?</ul>', html, re.S)
     ]
     assert len(steps) > len(built_in())
-    assert [name for name, html in articles.items() if "<cite>" in html and "tutorial" not in name] == []
+    unlinked = {name for name, html in articles.items() if "<cite>" in html}
+    assert unlinked <= {"lemmas.html"}  # which has no proofs, only links whose titles may name a claim
+    cards = {f"{name}#{each}" for name, html in articles.items() for each in CARD.findall(html)}
+    cited = {
+        f"{page or name}#{id}"
+        for name, html in articles.items()
+        for page, id in re.findall(r'<a class="cite" href="([^"#]*)#?([^"]*)', html)
+    }
+    assert len(cited) > len(built_in()) and cited - cards == set()
 
 
 def test_every_formula_of_the_book_can_be_printed(articles):
@@ -76,13 +85,32 @@ def test_every_plot_says_what_it_shows(articles):
 
 def test_pages_read_offline_and_nothing_is_cut_off_without_a_sign(check_pages, book):
     """Typesetting every page takes minutes, so these stand for their kinds. BOOK_PAGES='*' checks all."""
-    patterns = os.environ.get("BOOK_PAGES", "index 03-* 14-* lemmas lemmas-gram rules").split()
+    patterns = os.environ.get("BOOK_PAGES", "index 03-* 13-* 14-* lemmas lemmas-gram rules").split()
     assert check_pages([path for each in patterns for path in sorted(book.glob(f"{each}.html"))]) > 500
 
 
-@pytest.mark.parametrize("id", ["fw.thm-6.1", "sb.thm-3.3", "beyond.hedged-tls"])
-def test_links_lead_from_a_theorem_down_to_the_rules(browser, book, articles, id):
-    """Follow every link in the proofs, and then click along the longest of the ways that were found."""
+@pytest.mark.parametrize(
+    ("style", "fault"),
+    [("overflow: hidden; height: 1em", "at 390: cut off"), ("", "at 390: the page is wider")],
+)
+def test_a_page_that_hides_an_overflow_is_found(check_pages, book, style, fault):
+    wide = f'<div style="{style}"><div style="width: 500px">Too wide for a phone</div></div></article>'
+    path = book / "too-wide.htm"
+    path.write_text((book / "search.html").read_text("utf-8").replace("</article>", wide), "utf-8")
+    with pytest.raises(AssertionError, match=fault):
+        check_pages([path])
+
+
+@pytest.mark.parametrize(
+    ("id", "needs_rules"),
+    [("fw.thm-6.1", True), ("sb.thm-3.3", False), ("sb.eq-10", True), ("beyond.hedged-tls", True)],
+)
+def test_links_lead_from_a_theorem_down_to_the_rules(browser, book, articles, id, needs_rules):
+    """Follow every link in the proofs, and then click along the longest of the ways that were found.
+
+    Theorem 3.3 is arithmetic and induction alone, so its ways end in proofs that cite nothing. Its limit,
+    (10), does need a rule.
+    """
 
     def card_at(address):
         name, anchor = address.split("#")
@@ -98,9 +126,16 @@ def test_links_lead_from_a_theorem_down_to_the_rules(browser, book, articles, id
         for there in (each for each in reasons(here) if each not in ways):
             ways[there] = [*ways[here], there]
             pending.append(there)
-    (verdict,) = check(id if built_in()[id].proof else f"{id}.fixed")
+    # What the checker says that it rests on, which is found without the cards.
+    claims, assumed = [built_in()[id if built_in()[id].proof else f"{id}.fixed"]], set()
+    for tried in map(attempt, claims):
+        claims += [each for each in tried.cited if each not in claims]
+        assumed |= set(tried.support.rules)
     rules = {each.removeprefix("rules.html#rule-") for each in ways if each.startswith("rules.html")}
-    assert rules >= set(verdict.assumes) and len(ways) > 3
+    assert rules >= assumed and bool(rules) == bool(assumed) == needs_rules
+    assert {address(each.id).replace(".ipynb", ".html") for each in claims} < set(ways)
+    ends = [each for each in ways if not reasons(each) and not each.startswith("rules.html")]
+    assert len(ways) > 3 and all('<ul class="steps"' in card_at(each) for each in ends)
 
     page = browser.new_page()
     page.goto(f"{book.as_uri()}/{start}")
@@ -108,7 +143,8 @@ def test_links_lead_from_a_theorem_down_to_the_rules(browser, book, articles, id
         page.locator(f'.claim:target :is(.steps, .repair) a[href="{there}"]').first.click()
         page.wait_for_url(f"**/{there}")
         page.locator(".claim:target mjx-container").first.wait_for()
-    assert ("rule" in page.locator(".claim:target").get_attribute("class")) == bool(rules)
+    assert ("rule" in page.locator(".claim:target").get_attribute("class")) == needs_rules
+    assert needs_rules or page.locator(".claim:target .steps").is_visible()
     page.close()
 
 
