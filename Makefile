@@ -8,8 +8,9 @@ all: .venv/has-book
 	$(BIN)/tdverify check
 	$(BIN)/tdverify book
 
+# The front page is run by tests/proof/test_claims.py, which already has every verdict.
 test: lint
-	$(BIN)/pytest -n auto --dist loadscope --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg tests notebooks
+	$(BIN)/pytest -n auto --dist loadscope --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg tests notebooks --ignore notebooks/index.ipynb
 
 lint: .venv/has-test
 	$(BIN)/ruff check .

@@ -24,7 +24,7 @@ VERDICT = re.compile(r">(?:proved|refuted|survived|undecided)<")
 @pytest.fixture(scope="module")
 def flags():
     (line,) = [line for line in (TOP / "Makefile").read_text().splitlines() if "--nbval" in line]
-    assert "notebooks" in line.split()
+    assert "notebooks" in line.split() and re.findall(r"--ignore (\S+)", line) == ["notebooks/index.ipynb"]
     options = re.findall(r"--nbval-sanitize-with \S+|--nbval\S*", line)
     return [option.replace(" ", f"={TOP}/") for option in options]
 

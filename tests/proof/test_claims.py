@@ -1,6 +1,7 @@
 """The verdicts on the built-in claims, their certificates, and that their proofs fail for false mutants."""
 
 import csv
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from mutants import mutants
 from second_opinion import confirms, recorded
 
+from verify.book.execute import NOTEBOOKS, read
 from verify.claims import built_in
 from verify.language import real
 from verify.proof.acceptance import accept, closed
@@ -41,6 +43,18 @@ def obligations(checked):
 
 def test_every_verdict_is_the_declared_one(table):
     assert {each.id: each.reason for each in table if not each.as_expected} == {}
+
+
+def test_the_books_front_page_holds_and_is_stored_as_it_runs(table, monkeypatch):
+    """This stands in for nbval, which would check every claim again."""
+    monkeypatch.setattr("verify.check", lambda seed: {0: table}[seed])
+    names, searched = {}, re.compile(r'<span class="searched">.*?</span>')
+    for cell in (each for each in read(NOTEBOOKS / "index.ipynb").cells if each.cell_type == "code"):
+        exec(cell.source, names)
+        if "parameters" not in cell.metadata.tags:
+            (stored,), fresh = cell.outputs, eval(cell.source.splitlines()[-1], names)
+            assert searched.sub("", fresh.source) == searched.sub("", stored.data["text/html"])
+    assert names["verdicts"] is table
 
 
 def test_every_statement_of_the_papers_has_a_claim():
