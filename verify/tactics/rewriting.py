@@ -40,6 +40,11 @@ def _times(atoms: Iterable[int], quantity: Term) -> Term:
     return reduce(lambda result, atom: ATOMS[atom] * result, atoms, quantity)
 
 
+def _scaled(atoms: tuple[int, ...], quantity: Term) -> Term:
+    """`_times`, for a quantity that is long: it is multiplied only once."""
+    return _times(atoms[1:], ATOMS[atoms[0]]) * quantity if atoms else quantity
+
+
 def _word(word: Word, sort: Sort) -> Term:
     return _multiply(_letters(word)) if word else I if sort == MATRIX else term(1)
 
@@ -94,26 +99,26 @@ def quotient(atoms: tuple[int, ...], divisor: tuple[int, ...]) -> tuple[int, ...
     return tuple(rest)
 
 
+def _in_a_scalar(fill: Context, traced: bool, others: Term, z: Term) -> Term:
+    return (trace(fill(z)) if traced else fill(z)) * others
+
+
 def _contexts(lead: Monomial, is_scalar: bool, monomial: Monomial, sort: Sort) -> Iterator[Context]:
     rest, word = quotient(monomial[0], lead[0]), monomial[1]
     if rest is None:
         return
     if is_scalar:
-        yield lambda z: _times(rest, z * _word(word, sort))
+        yield lambda z: z * _times(rest, _word(word, sort))
         return
     if not lead[1]:
         return
     for fill in _holes(word, lead[1]):
-        yield lambda z, fill=fill: _times(rest, fill(z))  # type: ignore[misc]
+        yield lambda z, fill=fill: _scaled(rest, fill(z))  # type: ignore[misc]
     for k, atom in enumerate(rest):
         kind, inner = inside(atom)
         for fill in _holes(inner, lead[1], kind == "trace") if inner and atom not in rest[:k] else ():
-            yield (
-                lambda z, fill=fill, k=k, kind=kind: _times(  # type: ignore[misc]
-                    rest[:k] + rest[k + 1 :],
-                    (trace(fill(z)) if kind == "trace" else fill(z)) * _word(word, sort),
-                )
-            )
+            others = _times(rest[:k] + rest[k + 1 :], _word(word, sort))
+            yield partial(_in_a_scalar, fill, kind == "trace", others)
 
 
 @cache
