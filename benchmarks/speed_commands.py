@@ -55,13 +55,14 @@ def _quickest(jobs: Sequence[Any], rounds: int) -> list[Timing]:
     return [min(runs, key=lambda run: run.processor) for runs in zip(*timings, strict=True)]
 
 
-def _process(*arguments: Any) -> Any:
-    return partial(subprocess.check_output, arguments, env=os.environ | {"XLA_FLAGS": XLA_TUNING}, text=True)
+def _process(*arguments: Any, **environment: str) -> Any:
+    environment = os.environ | {"XLA_FLAGS": XLA_TUNING} | environment
+    return partial(subprocess.check_output, arguments, env=environment, text=True)
 
 
-def _run(learner: str, log: Path, *settings: str) -> Any:
+def _run(learner: str, log: Path, *settings: str, **environment: str) -> Any:
     options = [f"--set={each}" for each in ("gamma=0.9", *settings)]
-    return _process(*TDVERIFY, "run", learner, log, *options)
+    return _process(*TDVERIFY, "run", learner, log, *options, **environment)
 
 
 def commands(rounds: int, seed: int) -> Iterator[list[Any]]:
@@ -70,7 +71,10 @@ def commands(rounds: int, seed: int) -> Iterator[list[Any]]:
     rounds = min(max(rounds, 2), 3)
     with TemporaryDirectory() as folder:
         log = write_log(Path(folder, "log.csv"), 600_000, 40, seed)
-        ours, theirs = _quickest([_run("tls", log, "Y=14"), _process(*SCRIPT, log)], rounds)
+        # Both keep their bytecode. Where it is not written, importing JAX takes a second longer.
+        cached = {"PYTHONPYCACHEPREFIX": str(Path(folder, "bytecode")), "PYTHONDONTWRITEBYTECODE": ""}
+        jobs = [_run("tls", log, "Y=14", **cached), _process(*SCRIPT, log, **cached)]
+        ours, theirs = _quickest(jobs, rounds + 1)
         assert f" {float(theirs.result.split()[0]):.6g} " in ours.result, "the relative losses differ"
         script = "The script takes {} and {}".format(*theirs.cells())
         yield ["`run tls`, 600,000 rows by 40", *ours.cells(), script]

@@ -43,6 +43,8 @@ def _stages() -> Iterator[Callable[[str], None]]:
 @contextmanager
 def _meanwhile(job: Callable[[], Any]) -> Iterator[None]:
     """Python runs the job while pyarrow reads, which needs the interpreter only for moments."""
+    import pyarrow.csv  # noqa: F401  # first, so that the reader does not wait its turn to import it
+
     usual = sys.getswitchinterval()
     sys.setswitchinterval(1e-4)  # or each of those moments would cost the reader 5 ms
     try:

@@ -71,7 +71,12 @@ def read_parquet(path: Path, options: Options) -> Log:
 
     file = path.open("rb")
     try:
-        with file, pyarrow.parquet.ParquetFile(file, page_checksum_verification=True) as table:
+        with (
+            file,
+            pyarrow.parquet.ParquetFile(
+                file, buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
+            ) as table,
+        ):
             columns = choose(names := table.schema_arrow.names, options)
             check_size(T := table.metadata.num_rows, len(columns.features), options)
             return _log(columns, blocks(), T, options, "column", as_written)

@@ -8,6 +8,8 @@ import numpy as np
 
 from tdcore import (
     FLOAT,
+    TD,
+    TERMINAL,
     TLS,
     Arithmetic,
     Array,
@@ -24,7 +26,9 @@ from tdcore import (
     run,
 )
 from tdcore.bellman.hindsight import Fixed, best_fixed
+from tdcore.learners.family import Residual
 from tdcore.limits import require_room
+from tdcore.mistakes import is_built_in
 from verify import fw, sb
 from verify.episodic import episode
 from verify.evaluation import Series
@@ -36,6 +40,20 @@ from verify.logs.states import as_written
 from verify.statements.claim import Claim
 
 WITH_LEVERAGES = (TLS, HedgedTLS, Vovk, Ridge)  # whose matrix is the A_t of (2.4)
+
+VALUES = ["next_values", "updated_next_values"]
+
+
+def worth_recording(learner: Learner, stream: Stream) -> list[str]:
+    """The traces that the bounds would run the learner again for.
+
+    A fragile run would be judged by its leverages too, so those are left for later.
+    """
+    if stream.arithmetic is not FLOAT or stream.wide or not is_built_in(learner):
+        return []
+    if isinstance(learner, Residual | TD):
+        return VALUES
+    return ["leverages"] if type(learner) in WITH_LEVERAGES and not learner.to(FLOAT).fragile(stream) else []
 
 
 class Replay:
@@ -70,14 +88,21 @@ class Replay:
         self.predictions = result.predictions
         if result.leverages is not None and type(self.learner) in WITH_LEVERAGES:
             self.shared[leverages_key(float(self.learner.a))] = Series(result.leverages, 1)  # type: ignore[attr-defined]
+        if result.next_values is not None:
+            self.values = self._values_in(result)
 
     @cached_property
     def values(self) -> tuple[Array, Array] | None:
         """f_t(x_t) up to t = T, and f_t(x_{t+1}), if the learner has a value at the next state."""
-        result = run(self.learner, self.stream, record=["next_values", "updated_next_values"])
+        return self._values_in(run(self.learner, self.stream, record=VALUES))
+
+    def _values_in(self, result: Result) -> tuple[Array, Array] | None:
         if result.next_values is None or result.updated_next_values is None:
             return None
-        return np.append(result.predictions, result.updated_next_values[-1:]), result.next_values
+        f, f_next = np.append(result.predictions, result.updated_next_values[-1:]), result.next_values.copy()
+        if self.stream.ends[-1] == TERMINAL:  # though the report's run may have been cut there
+            f[-1] = f_next[-1] = self.stream.arithmetic.number(0)
+        return f, f_next
 
     def repeats(self, predictions: Array, without: Any = ()) -> bool:
         """Whether this run makes those predictions, up to rounding, if some of its rows are left out."""

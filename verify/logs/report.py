@@ -15,7 +15,7 @@ from verify.logs.cuts import NEGLIGIBLE, uncertainty
 from verify.logs.defaults import Scale, choose_defaults, is_open
 from verify.logs.guarantees import Guarantee, OwnClaims, guarantees
 from verify.logs.learners import too_wide
-from verify.logs.replays import WITH_LEVERAGES
+from verify.logs.replays import worth_recording
 
 DIVERGED = 100  # times the loss of a learner that never learns
 
@@ -156,13 +156,8 @@ def _score(name: str, report: LogReport, own: OwnClaims | None, begin: Callable[
     begin(f"Running {name}")
     # Where a continuing log stops is no terminal state. This changes no prediction, only the last weights.
     stops = not stream.episodic and stream.successor[-1] == stream.T
-    # The bounds need the leverages. In a fragile run they are left for later, so that they cannot spoil it.
-    cheap = (
-        type(learner) in WITH_LEVERAGES
-        and stream.arithmetic is FLOAT
-        and not learner.to(FLOAT).fragile(stream)
-    )
-    result = run(learner, stream.ending(-1, TRUNCATED) if stops else stream, record=cheap and ["leverages"])
+    record = worth_recording(learner, stream)
+    result = run(learner, stream.ending(-1, TRUNCATED) if stops else stream, record=record)
     loss, known_loss = report.losses(lambda rows: result.predictions[rows])
     if stream.arithmetic is FLOAT and not math.isfinite(loss):
         raise Diverged(f"{name} diverged: its loss is too large for float64.{advice(learner)}")
