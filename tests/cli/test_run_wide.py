@@ -9,7 +9,9 @@ from click.testing import CliRunner
 from scipy import sparse
 
 from tdcore import Stream, best_linear, hindsight
+from tdcore.engine.loop import Run
 from verify.cli import main
+from verify.data import US_MACRO
 from verify.logs import read_log
 
 T, N, GAMMA = 60, 2100, 0.5
@@ -127,6 +129,14 @@ def test_a_wrong_index_is_refused(cell):
     assert f"row 2, column 'x0': with --indices 4, a cell is a whole number from 0 to 3, not {cell}" in (
         invoke("td", "log.csv", "--indices", 4).output
     )
+
+
+@pytest.mark.parametrize("learner", ["tls", "rg"])
+def test_the_bounds_take_the_reports_own_run(learner, monkeypatch):
+    finish, runs = Run.finish, []
+    monkeypatch.setattr(Run, "finish", lambda run: runs.append(run) or finish(run))
+    found = json.loads(invoke(learner, US_MACRO, "--json").stdout)
+    assert len(runs) == 1 and any(bound["holds"] for bound in found["bounds"])
 
 
 def test_a_long_log_is_not_copied_and_each_target_gets_its_own_fit():

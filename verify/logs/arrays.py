@@ -43,7 +43,9 @@ def read_npz(path: Path, options: Options) -> Log:
         raise InputError(
             f"this is not an NPZ file of plain arrays ({error}){hint * ('pickle' in str(error))}"
         ) from None
-    T = max(arrays[columns.reward].shape, default=1) if arrays[columns.reward].size else 0
+    if not arrays[columns.reward].size:
+        raise InputError(f"the array {columns.names[columns.reward]!r} is empty")
+    T = max(arrays[columns.reward].shape, default=1)
     for i, array in arrays.items():
         _check_shape(columns, i, array, T, "array")
     step = _block_rows(sum(array.size for array in arrays.values()) // T)
@@ -63,20 +65,14 @@ def read_parquet(path: Path, options: Options) -> Log:
             found = dict(zip(batch.schema.names, batch.columns, strict=True))
             arrays = {i: _from_arrow(found[names[i]], names[i], i in optional, first, widths) for i in used}
             if optional and not any(arrays[i].size for i in optional):  # lists, of which none is here
-                arrays[min(optional)] = np.full(
-                    (len(batch), sum(arrays[i][0].size for i in columns.features)), np.nan
-                )
+                n = sum(arrays[i][0].size for i in columns.features)
+                arrays[min(optional)] = np.full((len(batch), n), np.nan)
             first += len(batch)
             yield arrays
 
-    file = path.open("rb")
+    file, sparingly = path.open("rb"), {"buffer_size": 2**16, "pre_buffer": False}
     try:
-        with (
-            file,
-            pyarrow.parquet.ParquetFile(
-                file, buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
-            ) as table,
-        ):
+        with file, pyarrow.parquet.ParquetFile(file, page_checksum_verification=True, **sparingly) as table:
             columns = choose(names := table.schema_arrow.names, options)
             check_size(T := table.metadata.num_rows, len(columns.features), options)
             return _log(columns, blocks(), T, options, "column", as_written)
@@ -106,9 +102,8 @@ def _from_arrow(column: Any, name: str, optional: bool, first: int, widths: dict
             raise InputError(f"the lists in the column {name!r} must all have the same length, of 1 or more")
         block = np.full((len(column), widths.get(name, 0)), np.nan)
         entries = _from_arrow(column.flatten(), name, True, first, widths)
-        block[_from_arrow(column.is_valid(), name, False, first, widths)] = entries.reshape(
-            len(lengths), block.shape[1]
-        )
+        present = _from_arrow(column.is_valid(), name, False, first, widths)
+        block[present] = entries.reshape(len(lengths), block.shape[1])
         return block
     if types.is_decimal(column.type):  # through its digits, which gives the nearest float
         column = column.cast(pyarrow.string()).cast(pyarrow.float64())
@@ -164,12 +159,8 @@ def _log(
 
 
 def _check_shape(columns: Columns, i: int, array: np.ndarray, T: int, noun: str) -> None:
-    if not T:
-        raise InputError(f"the {noun} {columns.names[columns.reward]!r} is empty")
-    if array.shape in [(T,), (T, 1)]:
-        return
     wide = i in columns.features or i in columns.next_features
-    if not (wide and array.shape[:-1] == (T,) and array.size):
+    if array.shape not in [(T,), (T, 1)] and not (wide and array.shape[:-1] == (T,) and array.size):
         wanted = f"({T},) or ({T}, n)" if wide else f"({T},)"
         raise InputError(f"the {noun} {columns.names[i]!r} has shape {array.shape}, and should have {wanted}")
 

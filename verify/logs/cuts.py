@@ -30,10 +30,8 @@ def _shares(stream: Stream, y: Array, rows_to_go: Array) -> Array:
     with stream.arithmetic.precision():
         Y = abs(y).max()
         nearest, gamma = float(min(_shift(stream) / Y, 10**300) if Y else 0), float(stream.gamma)
-    # Powers that underflow are slow to compute.
-    return nearest * np.power(
-        gamma, rows_to_go, np.zeros(len(rows_to_go)), where=rows_to_go <= 750 / (1 - gamma or 1e-300)
-    )
+    near = rows_to_go * (1 - gamma) <= 750  # the other powers underflow, and that is slow
+    return nearest * np.power(gamma, rows_to_go, np.zeros(len(near)), where=near)
 
 
 def ending(stream: Stream, y: Array) -> Ending:

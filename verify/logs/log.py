@@ -138,6 +138,8 @@ class Blocks:
         missing = ahead != ahead
         self.gaps.append(missing.mean(axis=1) if ahead.shape[1] else np.ones(len(x), np.int8))
         self.ahead = self.ahead or Gathered(ahead.shape[1], self.options.arithmetic, self.expected)
+        if ahead.shape[1] != self.ahead.n:  # lists, which the first block lacked
+            raise InputError(f"there are {n} feature(s), and {ahead.shape[1]} next feature(s)")
         self.ahead.add(np.where(missing, 0, ahead))
 
     def log(self, notes: list[str], texts: dict[int, list[str]]) -> Log:

@@ -6,25 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tdcore import (
-    FLOAT,
-    TD,
-    TERMINAL,
-    TLS,
-    Arithmetic,
-    Array,
-    HedgedTLS,
-    InputError,
-    Learner,
-    Result,
-    Ridge,
-    Stream,
-    Vovk,
-    best_linear,
-    outcomes,
-    rational,
-    run,
-)
+import tdcore
+from tdcore import FLOAT, Arithmetic, Array, InputError, Learner, Result, Stream, outcomes, rational, run
 from tdcore.bellman.hindsight import Fixed, best_fixed
 from tdcore.learners.family import Residual
 from tdcore.limits import require_room
@@ -39,7 +22,7 @@ from verify.logs.hypotheses import rounding
 from verify.logs.states import as_written
 from verify.statements.claim import Claim
 
-WITH_LEVERAGES = (TLS, HedgedTLS, Vovk, Ridge)  # whose matrix is the A_t of (2.4)
+WITH_LEVERAGES = (tdcore.TLS, tdcore.HedgedTLS, tdcore.Vovk, tdcore.Ridge)  # they keep A_t of (2.4)
 
 VALUES = ["next_values", "updated_next_values"]
 
@@ -51,7 +34,7 @@ def worth_recording(learner: Learner, stream: Stream) -> list[str]:
     """
     if stream.arithmetic is not FLOAT or stream.wide or not is_built_in(learner):
         return []
-    if isinstance(learner, Residual | TD):
+    if isinstance(learner, Residual | tdcore.TD):
         return VALUES
     return ["leverages"] if type(learner) in WITH_LEVERAGES and not learner.to(FLOAT).fragile(stream) else []
 
@@ -100,7 +83,7 @@ class Replay:
         if result.next_values is None or result.updated_next_values is None:
             return None
         f, f_next = np.append(result.predictions, result.updated_next_values[-1:]), result.next_values.copy()
-        if self.stream.ends[-1] == TERMINAL:  # though the report's run may have been cut there
+        if self.stream.ends[-1] == tdcore.TERMINAL:  # though the report's run may have been cut there
             f[-1] = f_next[-1] = self.stream.arithmetic.number(0)
         return f, f_next
 
@@ -154,7 +137,7 @@ class Replay:
             "f_star": lambda: self.predictors[2],
             "P": lambda: max(abs(values).max() for values in self.predictors),
             "w_star": lambda: self.comparator().weights,
-            "w": lambda: best_linear(self.stream, parameters.get("a", 1)).weights,
+            "w": lambda: tdcore.best_linear(self.stream, parameters.get("a", 1)).weights,
             "prediction": lambda: self.predictions,
         }
         value = OnStream(claim, self.stream, known | parameters, self.shared, self._ready(claim))

@@ -125,6 +125,7 @@ def _find_header(file: TextIO, options: Options) -> _Header:
     A comment gives way to such a line below it, if only comments come between.
     """
     asked = [options.reward, *options.features.split(","), options.episode or ""]
+    fewest = 1 if is_file(options.features) else 2  # columns
     found: _Header | None = None
     widest: list[str] = []
     for number, whole in enumerate(islice(file, HEADER_WITHIN), 1):
@@ -136,9 +137,7 @@ def _find_header(file: TextIO, options: Options) -> _Header:
         for separator, cells in _splits(line, asked):
             named = [cell for cell in cells if cell.strip()]
             widest = max(widest, named, key=len)
-            if len(named) > 1 - is_file(options.features) and any(
-                same_name(cell, options.reward) for cell in named
-            ):
+            if len(named) >= fewest and any(same_name(cell, options.reward) for cell in named):
                 found = _Header(number, separator, cells, [])
                 break
         if found and line.strip() and not COMMENT.match(line):
@@ -147,7 +146,7 @@ def _find_header(file: TextIO, options: Options) -> _Header:
         return found
     if not widest:
         raise InputError("the file is empty")
-    if len(widest) == 1 and not is_file(options.features):
+    if len(widest) < fewest:
         raise InputError("found no header of names separated by commas, semicolons, tabs or bars")
     return _Header(1, ",", widest, [])  # it lacks the reward, which `choose` reports with the names it has
 
@@ -169,11 +168,9 @@ class _Reader:
         with ThreadPoolExecutor(WORKERS) as pool:
             for text, parsed in self.ahead(pool):
                 numbers, labels, _ = self.accept(text, parsed.result() if parsed else None)
-                # Memory that is never touched costs nothing, so the guess at the rows is generous.
-                expected = min(
-                    2 * len(numbers) * size // len(text), MAX_DENSE_CELLS // len(self.columns.numeric)
-                )
-                blocks = blocks or Blocks(self.columns, features, self.options, expected)
+                if not blocks:  # memory that is never touched costs nothing, so the guess is generous
+                    cells = min(2 * numbers.size * size // len(text), MAX_DENSE_CELLS)
+                    blocks = Blocks(self.columns, features, self.options, cells // numbers.shape[1])
                 blocks.add(numbers, np.array(labels, object) if labels else None)
                 reached(self.rows, None)
         if not (blocks and self.rows):
@@ -190,7 +187,7 @@ class _Reader:
     def ahead(self, pool: ThreadPoolExecutor) -> Iterator[tuple[str, Future[_Block | None] | None]]:
         """Blocks of whole lines, while the pool parses the next few.
 
-        None is read past a block that pyarrow may not see, since a quoted cell could run on from it.
+        Nothing is read past a block that pyarrow may not see, since a quoted cell could run on from it.
         """
         waiting: deque[tuple[str, Future[_Block | None] | None]] = deque()
         size, text = BLOCK * (1 + len(self.columns.names) // 3000), "".join(self.header.below)
@@ -297,12 +294,11 @@ class _Reader:
         """pyarrow forgives a stray quote, so it sees only those that enclose a whole cell within one line."""
         if self.arithmetic is not FLOAT or self.options.decimal == self.separator:
             return False
-        if (len(text) < SMALL_BLOCK and not long) or text.startswith("\ufeff"):  # which pyarrow would drop
+        if (len(text) < SMALL_BLOCK and not long) or text.startswith("\ufeff"):  # pyarrow would drop the mark
             return False
         inner = f"[^{self.separator}\n]"
-        return '"' not in text or '"' not in re.sub(
-            f'"(?<!{inner}")[^"\n]*(?:""[^"\n]*)*"(?!{inner})', "", text
-        )
+        quoted = f'"(?<!{inner}")[^"\n]*(?:""[^"\n]*)*"(?!{inner})'
+        return '"' not in text or '"' not in re.sub(quoted, "", text)
 
     def at_once(self, text: str) -> _Block | None:
         """The block as pyarrow reads it, or None if anything in it needs a closer look."""
