@@ -173,9 +173,9 @@ def test_a_search_lands_on_the_card(browser, book, query, title):
 
 def test_a_page_typesets_only_what_is_in_view(browser, book):
     page = browser.new_page()
-    page.goto((book / "08-stability.html").as_uri())
-    page.locator("mjx-container").first.wait_for()
-    assert page.locator("mjx-container").count() < page.locator(".math").count() / 10
+    page.goto((book / "08-stability.html").as_uri() + "#sb-sec-4-1")  # a card with a long proof
+    page.locator(".claim:target mjx-container").first.wait_for()
+    assert page.locator("mjx-container").count() < page.locator(".claim:target .math").count() / 2
     page.close()
 
 

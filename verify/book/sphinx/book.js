@@ -31,7 +31,6 @@
     const card = document.querySelector(".claim:target");
     if (!card) return;
     for (const fold of [card, ...card.querySelectorAll(".proof")]) fold.open = true;
-    typeset([...card.querySelectorAll(FORMULAS)].filter((each) => !each.closest("details:not([open])")));
     card.scrollIntoView({ behavior: "instant" });
   }
 
