@@ -19,7 +19,7 @@ from verify.figures.losses import race
 from verify.fw import A, gamma, t, x
 from verify.language import pinv, real
 from verify.language.printing import latex
-from verify.render.cards import card
+from verify.render.cards import card, prose
 from verify.render.typeset import chains, inline
 from verify.statements.display import as_latex
 
@@ -83,6 +83,12 @@ def test_a_card_shows_a_witness_that_can_be_checked_by_hand():
     shown = card(check("sb.lemma-3.2")[0])
     assert "f^{*} = (0, 1)" in shown and "v = (0, 0)" in shown
     assert r"left side is $\tfrac{1}{4}$ and the right side is $-\tfrac{3}{4}$" in re.sub("<.*?>", "", shown)
+
+
+def test_a_built_in_learner_goes_by_a_name_in_words():
+    names = {prose(model.name) for claim in built_in().values() for model in claim.models}
+    joined = {word for name in names for word in re.findall(r"\w*(?:[a-z][A-Z]|[A-Z]{2}[a-z])\w*", name)}
+    assert "hedged TLS" in names and joined <= {"AdaGrad", "AMSGrad"}
 
 
 def test_a_users_words_stay_text_in_a_card():

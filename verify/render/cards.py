@@ -20,7 +20,7 @@ from verify.proof.rules import RULES
 from verify.reading.runs import Run
 from verify.render.abbreviations import IN_RECURRENCES, abbreviated
 from verify.render.lines import Cite, Line, Part
-from verify.render.names import PAPERS, Cited, in_the_paper, label, title
+from verify.render.names import PAPERS, Cited, in_the_paper, label, spoken, title
 from verify.render.proofs import lines_in_full, proof_lines
 from verify.render.recurrence import legible
 from verify.render.reports import CAUTION, closest_call, definition, erratum_parts, model_lines
@@ -52,7 +52,7 @@ def badge(verdict: Judgement) -> str:
 
 
 def _lowered(words: str) -> str:
-    escaped = [escape(each or "") for each in _INDEX.split(words)]
+    escaped = [escape(each or "") for each in _INDEX.split(spoken(words))]
     return "".join(f"<sub>{each}</sub>" if i % 4 and each else each for i, each in enumerate(escaped))
 
 

@@ -41,6 +41,32 @@ _SPELLINGS = {each.lower().replace("–", " "): each for each in _NAMES.split()}
 }
 _SPELT = re.compile(rf"\b({'|'.join(_SPELLINGS)})\b")
 
+# What a reader calls the built-in learners whose Python names are not words.
+_SPOKEN = {
+    "AveragedVovk": "Vovk's algorithm on averaged outcomes",
+    "HarmonicSteps": "gradient descent with harmonic steps",
+    "HedgedTLS": "hedged TLS",
+    "KernelImplicit": "the implicit step with a kernel",
+    "KernelOGD": "kernel OGD",
+    "KernelTLS": "kernel TLS",
+    "LeadingHistory": "the mix of restarted copies",
+    "NormalisedLMS": "normalised LMS",
+    "PassiveAggressive": "the passive-aggressive algorithm",
+    "RegularisedLeader": "the regularised leader",
+    "ResidualGradient": "residual gradient",
+    "ResidualMix": "Baird's mix",
+    "RestartedVovk": "the restarted Vovk's algorithm",
+    "TDStar": "TD*",
+    "TLSTable2": "the printed implementation of TLS",
+    "TrueOnlineTD": "true online TD(λ)",
+    "WidrowHoff": "Widrow–Hoff",
+}
+_UNSPOKEN = re.compile(rf"\b({'|'.join(_SPOKEN)})\b")
+
+
+def spoken(words: str) -> str:
+    return _UNSPOKEN.sub(lambda match: _SPOKEN[match[0]], words)
+
 
 def anchor(id: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", id)
