@@ -128,7 +128,7 @@ def _examine_all(
     pending = list(dict.fromkeys(claims))
     many = sum(with_id(claim.id) is claim for claim in pending) >= MANY
     if not (many or any(claim.proof or claim.disproof for claim in pending)):
-        jobs = min(jobs, 1)  # there is nothing to do meanwhile
+        jobs = 1  # there is nothing to do meanwhile
     with Background(partial(_attack_built_in, seed=seed), jobs, many) as attacks:
         while pending:
             for claim in pending:
