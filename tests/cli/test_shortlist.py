@@ -14,7 +14,7 @@ from tdcore import TD, TLS
 from verify.logs import guarantees, shortlist
 
 shortlist.NOTE, shortlist.SOURCE = map(pathlib.Path, sys.argv[1:])
-ids = [[claim.id for claim in guarantees._claims_about(learner)] for learner in (TLS(), TD())]
+ids = [[claim.id for claim in guarantees.claims_about(learner)] for learner in (TLS(), TD())]
 print(json.dumps([ids, "verify.claims.sb.section_4_4" in sys.modules]))
 """
 
