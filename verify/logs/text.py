@@ -165,6 +165,9 @@ class _Reader:
 
     def read(self, size: int) -> Log:
         features, blocks = [self.columns.names[i] for i in self.columns.features], None
+        # Once glibc has freed this much in one piece, it reuses each block's memory. Until then it hands
+        # that back to the system every time, which adds a tenth to the cost of reading.
+        bytes(min(size, 30 * 2**20))
         with ThreadPoolExecutor(WORKERS) as pool:
             for text, parsed in self.ahead(pool):
                 numbers, labels, _ = self.accept(text, parsed.result() if parsed else None)
