@@ -24,6 +24,7 @@ FILES = {
     "apart": ("apart", True, False, None, None),
     "budget": ("budget", False, True, 9, 9),
     "lemma-3.2": ("sb.lemma-3.2.fixed", True, True, 2.25, Fraction(9, 4)),
+    "rg-long-steps": ("beyond.rg-constant", True, True, 2.77835, Fraction("4.2452")),
     "td-lambda": ("td_lambda", False, True, 1.08889, Fraction("1.089")),
 }
 

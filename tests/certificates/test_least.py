@@ -53,6 +53,12 @@ def test_a_constant_that_no_sample_attains_is_still_found():
     assert unbounded.upper is None and "Found no proof" in str(unbounded)
 
 
+def test_a_bound_may_join_the_two_ends_of_the_run():
+    """The left side is e[T]² − e[0]², so the right exceeds it by (e[T] − e[0])²."""
+    growth = sum_of(t, 1, T, e[t] ** 2 - e[t - 1] ** 2)
+    assert prove(Claim("ends", given=T >= 1, then=growth <= 2 * e[T] * (e[T] - e[0])), memory=0).stated
+
+
 @pytest.fixture(scope="module")
 def factor():
     """(p − q)² ≤ 2p² + 2q², with equality if the signs alternate."""

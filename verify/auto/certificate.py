@@ -84,12 +84,12 @@ class Stages:
             [assumed(self.in_range)],
         )
         steps, before = [plus(last, k + 1) for k in (*earlier, 0)], plus(last, -memory)
-        # A linear argument may keep the first steps in its invariant, and settle both ends at once.
+        # A linear argument keeps the first steps in its invariant, and settles both ends at once.
         nearby = [
             plus(last, 2),
-            *[before, plus(before, -1), *head, *(plus(first, k) for k in (1, 2, 3))] * linear,
+            *[before, plus(before, -1), *(plus(first, k) for k in (1, 2, 3))] * linear,
         ]
-        self.end = kind(setting, steps, nearby, before, _latest(setting.goal, last))
+        self.end = kind(setting, [*steps, *head * linear], nearby, before, _latest(setting.goal, last))
 
     def goals(self, invariant: Term, goal: Term, monotone: bool) -> list[tuple[Situation, Term]]:
         """What the base, the step and the end have to show."""

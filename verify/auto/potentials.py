@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, combinations_with_replacement
 
@@ -33,7 +33,7 @@ from verify.proof.logic import meaning
 from verify.proof.normal import ATOMS, key, normal
 from verify.proof.terms import SCALARS, Sort, term
 from verify.tactics.instances import unwrapped
-from verify.tactics.rewriting import CONSTANT, number
+from verify.tactics.rewriting import number
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Horizon:
         (self.T,) = last.free
 
     @staticmethod
-    def of(setting: Setting) -> Horizon | None:
+    def of(setting: Setting, even_if_fixed: bool = False) -> Horizon | None:
         folds = sorted(outermost_folds(setting.goal), key=lambda each: each.sort not in SCALARS)
         ranges = [meaning(each).args[2:] for each in folds]
         for entry in (each for each in unbound(setting.goal) if is_entry(each)):
@@ -134,7 +134,8 @@ class Horizon:
         }
         for first, last in ranges:
             if (
-                len(last.free - fixed) == len(last.free) == 1
+                len(last.free) == 1
+                and (even_if_fixed or not last.free & fixed)
                 and offset(last, *last.free) is not None
                 and not first.free
             ):
@@ -148,16 +149,13 @@ class Horizon:
             for each in outermost_folds(self.setting.goal)
         )
 
-    def reaching(self, plan: Plan) -> Plan:
-        """The plan, with those last steps left to the end that a hypothesis leaves out or treats apart."""
+    @property
+    def shortfall(self) -> int:
+        """How many of the last steps some hypothesis leaves out, or treats apart."""
         families = self.setting.families
-        conditions = (
-            node.args[0] for each in families for node in unbound(each.formula(k)) if node.op == "if"
-        )
-        apart = any(self.T in each.free for each in conditions)
-        return replace(
-            plan, tail=max([int(apart), *(offset(self.last, each.last) or 0 for each in families)])
-        )
+        branches = (node for each in families for node in unbound(each.formula(k)) if node.op == "if")
+        apart = any(self.T in each.args[0].free for each in branches)
+        return max([int(apart), *(offset(self.last, each.last) or 0 for each in families)])
 
     def running(self, node: Term) -> Term:
         """A quantity of the whole run, as it is after step t."""
@@ -196,8 +194,7 @@ class Horizon:
         sums = [self.running(each) for each in self._folds if each.sort in SCALARS]
         at_the_ends = [each for each in _addends(slack(self.setting.goal)) if not outermost_folds(each)]
         if plan.linear:  # the quadratics in the state are added once the step is known
-            constant = [term(1)] * (CONSTANT in normal(slack(self.setting.goal)))
-            return distinct([*sums, *map(self.running, at_the_ends), *constant])
+            return distinct([*sums, *map(self.running, at_the_ends)])
         vectors, scalars = self._vectors(plan), self._scalars(plan)
         quadratics = [term(1), *map(norm2, _differences(vectors)), *_up_to_squares(self._states(REAL, plan))]
         terms = [*sums, *self._functions(), *map(self.running, at_the_ends), self.t]

@@ -24,8 +24,8 @@ from verify.auto.situation import Situation
 from verify.auto.solving import solutions
 from verify.auto.squares import Indefinite, combination, is_negative, require_defined
 from verify.auto.step import Step
-from verify.auto.terms import is_entry, only_scalars, plus, slack, tidy, times, weighted
-from verify.language import INT, VECTOR, Term, function, zero
+from verify.auto.terms import is_entry, only_scalars, plus, slack, tidy, times, weighted, written
+from verify.language import INT, Term, function
 from verify.proof.normal import ATOMS, normal
 from verify.proof.terms import term
 
@@ -215,22 +215,23 @@ class Search:
         values: Callable[[Quadratics], Iterable[Fraction | None]],
     ) -> tuple[list[Fraction], Induction]:
         """The unknowns of a linear plan, with the first at one of the `values`, and its induction."""
-        t, parts = horizon.t, stages_of(horizon, horizon.reaching(plan))
-        step = parts.step.ready
-        state = [
-            function(t, times(*each))(t + 1) for each in potentials(step, horizon.summands(t), t, plan.memory)
-        ]
-        terms = distinct(
-            [*horizon.terms(plan), *state, *([step.distance(zero(VECTOR))] if step.learner else [])]
-        )
-        search = Quadratics(columns_of(parts, terms, goal))
-        for y, (each_step, base, end) in filter(None, map(search.solution, values(search))):
+        t, parts = horizon.t, stages_of(horizon, replace(plan, tail=horizon.shortfall))
+        state = potentials(parts.step.ready, horizon.summands(t), t, plan.memory)
+        terms = distinct([*horizon.terms(plan), *(function(t, times(*each))(t + 1) for each in state)])
+        terms = [each for each in terms if t in each.free]
+        # The invariant starts at zero, which leaves nothing to the base, and both ends to the conclusion.
+        step, (_, base), (_, end) = columns_of(parts, terms, goal)
+        search = Quadratics([step, (parts.end, list(map(Term.__add__, end, base)))])
+        for y, (each_step, ends) in filter(None, map(search.solution, values(search))):
             multiples = list(zip(y[len(goal) - 1 :], terms, strict=True))
             left, right = (
                 weighted((abs(c), each) for c, each in multiples if c * side > 0) for side in (-1, 1)
             )
+            if start := normal(parts.base.ready.reduced(function(t, left - right)(parts.first))):
+                right = right + tidy(written(start))
+            invariant = left <= right
             return y, Induction(
-                t, parts.first, parts.last, left <= right, base, each_step, end, plan.head, linear=True
+                t, parts.first, parts.last, invariant, [], each_step, ends, plan.head, linear=True
             )
         raise Infeasible
 

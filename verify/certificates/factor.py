@@ -29,7 +29,7 @@ class Bound:
 
 def smallest_factor(question: Question, memory: int, below: float) -> Bound | None:
     """The least factor that a potential with this memory gives, if that is clearly below the other."""
-    sums, tail = question.reading, question.reading.plan(memory).tail
+    sums, tail = question.reading, question.reading.horizon.shortfall
     t, step = sums.t, sums.stages(memory, tail)[0].step.ready
     left, *right = (sums.at([(Fraction(1), each)], t) for each in question.sums)
     costs = [-sums.at(totals, t) for totals, _ in sums.budgets.values()]

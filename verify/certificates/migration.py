@@ -63,7 +63,7 @@ def _readings(sums: Sums, old: Certificate) -> Iterator[tuple[int, list[tuple[Te
             raise InputError("the certificate is for a linear learner, and this claim has none")
         weights = (learner.weights[plus(sums.t, k)] for k in (0, 1))
         distances = [[(term(old.distance), sums.step.distance(each))] for each in weights]
-    for tail, distance in product(dict.fromkeys([sums.plan(old.memory).tail, 0, 1]), distances):
+    for tail, distance in product(dict.fromkeys([sums.horizon.shortfall, 0, 1]), distances):
         yield tail, [*products, *distance]
 
 

@@ -78,16 +78,18 @@ class Repetition:
         after = cases(time < self.stretch.stop + self.added, inside, time - self.added)
         return cases(time < self.stretch.start, time, after)
 
-    def _table(self, sequence: Term, place: Term) -> Term:
+    def _places(self, sequence: Term) -> list[int]:
         later_laps = range(self.stretch.start + self.period, self.stretch.stop)
+        return [k for k in sorted(self.tables[sequence]) if k not in later_laps]
 
+    def _table(self, sequence: Term, place: Term) -> Term:
         def among(keys: list[int]) -> Term:
             if len(keys) == 1:
                 return self.tables[sequence][keys[0]]
             half = len(keys) // 2
             return cases(place < keys[half], among(keys[:half]), among(keys[half:]))
 
-        return among([k for k in sorted(self.tables[sequence]) if k not in later_laps])
+        return among(self._places(sequence))
 
     def lengthened(self, sequence: Term) -> Term:
         return function(t, self._table(sequence, self.place(t)))
@@ -122,8 +124,8 @@ class Repetition:
         for entry in entries:
             (sequence, time), (k, placed) = entry.args, places[entry.args[1]]
             if (sequence, k) not in self._looked_up:
-                table = self.tables[sequence]
-                nearest = table[min(max(k, min(table)), max(table))]
+                first, *later = self._places(sequence)  # beyond its ends, a table has its nearest entry
+                nearest = self.tables[sequence][max((each for each in later if each <= k), default=first)]
                 self._looked_up[sequence, k] = Proof().have(self._table(sequence, term(k)) == nearest)
             defined = p.given(self.definitions[sequence])(time)
             found[entry] = defined.rewrite(placed, self._looked_up[sequence, k])

@@ -10,7 +10,7 @@ from verify.auto.certificate import Induction, Stages, stages
 from verify.auto.errors import Undecided
 from verify.auto.known import assumed
 from verify.auto.linear import parameters_in, typical
-from verify.auto.potentials import Horizon, Plan
+from verify.auto.potentials import Horizon
 from verify.auto.quadratics import has_degree
 from verify.auto.setting import Setting
 from verify.auto.terms import offset, only_scalars, plus, slack, summand, until, weighted, written
@@ -29,7 +29,7 @@ class Unsuitable(InputError):
 class Sums:
     def __init__(self, hypotheses: Sequence[Term], goal: Term) -> None:
         self.setting = Setting([assumed(each) for each in hypotheses], goal)
-        if goal.op != "<=" or not (horizon := Horizon.of(self.setting)):
+        if goal.op != "<=" or not (horizon := Horizon.of(self.setting, even_if_fixed=True)):
             raise Unsuitable("the conclusion must end in `left <= right`, with a sum up to T in it")
         self.horizon, self.t, self.step = horizon, horizon.t, typical(self.setting, 1)
 
@@ -92,9 +92,6 @@ class Sums:
                 f"The update was not used: no hypothesis puts a number above {step.learner.rate}·‖x‖².",
             ]
         return list(step.unused)
-
-    def plan(self, memory: int) -> Plan:
-        return self.horizon.reaching(Plan(head=memory, memory=memory, linear=True))
 
     def stages(self, memory: int, tail: int) -> tuple[Stages, list[Term]]:
         """Those of an induction that leaves out steps at each end, and any hypothesis on T that it needs."""
