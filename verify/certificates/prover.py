@@ -46,9 +46,9 @@ def _plans(memory: int | None) -> Sequence[Plan]:
     if memory is None:
         return PLANS
     deepest = [replace(each, head=memory, memory=memory) for each in PLANS[-2:]]
-    # A linear plan is quick, and with less memory it has fewer short runs to take apart.
+    # With less memory, a linear plan has fewer short runs to take apart.
     shorter = [each for each in PLANS if each.linear and each.memory < memory]
-    return shorter + ([each for each in PLANS if each.memory == memory] or deepest)
+    return ([each for each in PLANS if each.memory == memory] or deepest) + shorter
 
 
 def _search(question: Question, goal: Term, memory: int | None) -> tuple[list[Argument], list[Term]]:
