@@ -14,7 +14,9 @@ from verify.language import (
     exists,
     for_all,
     function,
+    implies,
     integer,
+    norm,
     norm2,
     real,
     sqrt,
@@ -162,6 +164,34 @@ def test_lemmas_of_one_name_have_different_addresses():
     other = lemma([], u**2 >= 0, title="A square")(young_for_tls.proof)
     assert other.id == young_for_tls.id and label(other) != label(young_for_tls)
     assert title(other) == "A square"
+    alike = [lemma([], define("slack", (), each**2) >= 0)(young_for_tls.proof) for each in (u, u + 1)]
+    assert text(alike[0].statement) == text(alike[1].statement) and label(alike[0]) != label(alike[1])
+
+
+def test_conclusions_in_a_row_cannot_run_into_each_other():
+    def shown(*then):
+        return card(check(Claim("my.two", then=then))[0])
+
+    assert "&ensp;and&ensp;" in shown(u**2 >= 0, v**2 >= 0)
+    assert "&ensp;and&ensp;" not in shown(u**2 >= 0, implies(u >= 1, u >= 0))
+
+
+def test_no_step_is_its_own_reason():
+    def proof(p):
+        return p.assuming(u >= 0)(lambda: p.sign(u * v**2))
+
+    shown = steps(Claim("my.sign", then=implies(u >= 0, u * v**2 + 1 >= 0), proof=proof))
+    assert shown[0] == "1. 0 ≤ u ⇒ 0 ≤ u·v^2  (from what is known so far)"
+
+
+def test_factors_do_not_run_together():
+    assert latex(2 * (1 / u)) == r"2 \cdot \frac{1}{u}" and latex(u * (2 * v)) == r"u \cdot 2 \, v"
+    assert text(norm(fw.w) ** 2 == norm2(fw.w)) == "(‖w‖)^2 = ‖w‖^2"
+    assert text(tidied(y[t - 3 + 1] + y[t + 1 - 3] + y[t - 1 + 2], {})) == "y[t - 2] + y[t - 2] + y[t + 1]"
+
+
+def test_prose_typesets_indices_and_exponents():
+    assert prose("T^(7/8), γ^t and x_{t+1}") == "T<sup>7/8</sup>, γ<sup>t</sup> and x<sub>t+1</sub>"
 
 
 def test_a_docstring_gives_a_lemma_its_title():

@@ -10,8 +10,11 @@ from mutants import mutants
 from second_opinion import confirms, recorded
 
 from verify.book.execute import NOTEBOOKS, read
+from verify.book.reference import lemmas_behind
 from verify.claims import built_in
 from verify.language import real
+from verify.language.legibility import means_what_it_shows
+from verify.language.printing import printed_parts
 from verify.proof.acceptance import accept, closed
 from verify.proof.normal import normal
 from verify.proof.terms import ProofError
@@ -55,6 +58,16 @@ def test_the_books_front_page_holds_and_is_stored_as_it_runs(table, monkeypatch)
             (stored,), fresh = cell.outputs, eval(cell.source.splitlines()[-1], names)
             assert searched.sub("", fresh.source) == searched.sub("", stored.data["text/html"])
     assert names["verdicts"] is table
+
+
+def test_every_printed_step_means_what_it_shows(table):
+    """The checker reads meanings, and a proof that takes a term apart could leave a false name on one."""
+    arguments = [each.argument for each in table]
+    lemmas = lemmas_behind(cited for each in arguments for cited in each.cited)
+    steps = [step for each in (*arguments, *(each.argument for each in lemmas)) for step in each.steps]
+    printed = printed_parts(step.statement for step in steps)
+    assert len(steps) > 3000
+    assert [each for each in printed if each.op == "named" and not means_what_it_shows(each)] == []
 
 
 def test_every_statement_of_the_papers_has_a_claim():

@@ -19,6 +19,7 @@
 #let product = math.scripts(math.class("large", math.inline(sym.product)))
 #let cases(..rows) = math.display(math.cases(..rows)) // or those within others would shrink
 
+#let kappa = text(font: "Libertinus Serif")[κ] // that of the text font looks like an x
 #let paragraph(body) = block(spacing: 0.8em, body)
 #let tall(body) = text(top-edge: "bounds", bottom-edge: "bounds", body)
 #let fit(body) = context {

@@ -19,10 +19,10 @@ from verify.book.typst_math import UnknownTeX, quoted, to_typst
 TEMPLATE = Path(__file__).with_name("appendix.typ")
 LETTERS = {"lemma": "L", "rule": "R"}  # and C for a claim
 IN_PRINT = "tag_in-print"  # a cell's code is printed only if the cell has this tag
-LEFT_OUT = {"script", "style", "input", "meter", "button", "headerlink", "toctree-wrapper", "listing"}
+LEFT_OUT = {"script", "style", "label", "meter", "button", "headerlink", "toctree-wrapper", "listing"}
 WRAPPERS = {
     "b": "strong", "strong": "strong", "i": "emph", "em": "emph", "cite": "emph", "sub": "sub",
-    "sup": "super", "small": "aside", "p": "paragraph", "summary": "subheading", "label": "aside",
+    "sup": "super", "small": "aside", "p": "paragraph", "summary": "subheading",
 }  # fmt: skip
 CLASSES = {"why": "why", "source": "aside", "repair": "repair"}
 LONG_FOLD = 200  # characters. A longer one is printed once in a chapter, and referred to after that
@@ -32,7 +32,8 @@ SHORT = 70  # characters of LaTeX. A shorter formula is not broken over lines
 
 def _escaped(words: str) -> str:
     spaced = re.sub(r"(steps?|\d and) (?=\d)", "\\1\N{NO-BREAK SPACE}", re.sub(r"[ \t\r\n]+", " ", words))
-    return re.sub(r"[!#-&(-/:-@\[-`{-~]", r"\\\g<0>", spaced)
+    escaped = re.sub(r"[!#-&(-/:-@\[-`{-~]", r"\\\g<0>", spaced.replace(")'s", ")’s"))
+    return escaped.replace("κ", "#kappa;")
 
 
 def _call(function: str, body: str, *arguments: str) -> str:
@@ -105,6 +106,8 @@ class _Printer:
         if node.name in special:
             return special[node.name](node)
         body = self.all(node.children)
+        if node.name == "p" and (after := node.find_next_sibling()) and "formulas" in _classes(after):
+            return _call("lead", body)  # an "If" or a "then" stays with its formulas
         if wrapper := next((CLASSES[each] for each in classes if each in CLASSES), WRAPPERS.get(node.name)):
             return _call(wrapper, body)
         return f"\n\n{body}\n\n" if node.name in ("div", "section", "details") else body
@@ -240,6 +243,8 @@ class _Printer:
                     f"table.cell(colspan: {width})[{_call('strong', body) if cell.name == 'th' else body}]"
                 )
             cells += ["[]"] * (columns - sum(widths))
+            if row is rows[0] and len(row) > 1 and all(cell.name == "th" for cell in row):
+                cells = [f"table.header({', '.join(cells)})"]  # it is repeated on each page
         caption = _call("paragraph", self.all(tag.caption.children)) if tag.caption else ""
         return f"{caption}#table(columns: {columns}, {', '.join(cells)});"
 

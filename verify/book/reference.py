@@ -8,7 +8,7 @@ from itertools import groupby
 from verify.claims import built_in
 from verify.proof.rules import RULES
 from verify.render.cards import Address, lemma_card, prose, rule_card
-from verify.render.names import RULES_PAGE, Cited, label, page_of, reference_address, title
+from verify.render.names import PAPERS, RULES_PAGE, Cited, label, page_of, reference_address, title
 from verify.render.reports import argument_of
 from verify.statements.claim import Lemma
 
@@ -61,9 +61,11 @@ def _in_order(lemma: Lemma) -> tuple[bool, str, int, str]:
 
 
 def _subject(lemma: Lemma) -> str:
-    """The first sentence of the file that holds it."""
-    about = " ".join((sys.modules[lemma.proof.__module__].__doc__ or title(lemma)).split())
-    return prose(re.split(r"\.(?: |$)", about)[0])
+    """The first sentence of the file that holds it, after the paper whose section it names."""
+    module = sys.modules[lemma.proof.__module__]
+    about = " ".join((module.__doc__ or title(lemma)).split())
+    paper = PAPERS.get(str(module.__package__).removeprefix("verify.claims."))
+    return prose(f"{paper}. " * bool(paper) + re.split(r"\.(?: |$)", about)[0])
 
 
 def homes(pages: Mapping[str, str]) -> dict[str, str]:

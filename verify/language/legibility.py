@@ -34,7 +34,7 @@ MEANINGS: dict[str, Callable[..., Term]] = {
 }
 
 
-def _means_what_it_shows(node: Term) -> bool:
+def means_what_it_shows(node: Term) -> bool:
     name, (meaning, *shown) = node.data, node.args
     if isinstance(name, Definition):
         expected = language.substitute(name.body, dict(zip(name.parameters + name.uses, shown, strict=True)))
@@ -87,7 +87,7 @@ def misreadings(statement: Term) -> Iterator[str]:
             if other.body is not definition.body:
                 yield f"two different quantities are called {definition.text}"
         try:
-            if node.op == "named" and not _means_what_it_shows(node):
+            if node.op == "named" and not means_what_it_shows(node):
                 yield f"{node} does not mean what it shows"
         except (ProofError, TypeError, ValueError, IndexError):
             yield f"the abbreviation {node.data} has the wrong parts"

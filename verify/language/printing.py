@@ -53,6 +53,7 @@ FORMS: dict[str, tuple[str, str, int, tuple[int, ...]]] = {
     "minimum": ("min(#1, #2)", r"\min\left(#1, #2\right)", ATOM, (0, 0)),
     "clip": ("clip(#1, #2)", r"C_{#2}\left(#1\right)", ATOM, (0, 0)),
     "norm": ("‖#1‖", r"\left\|#1\right\|", ATOM, (0,)),
+    "square of a norm": ("(#1)^2", r"\left(#1\right)^2", POWER, (0,)),
     "norm2": ("‖#1‖^2", r"\left\|#1\right\|^2", POWER, (0,)),
     "expectation": ("E[#1]", r"\mathbb{E}\left[#1\right]", ATOM, (0,)),
     "positive_definite": ("#1 is positive definite", r"#1 \succ 0", RELATION, (SUM,)),
@@ -80,6 +81,11 @@ def text(node: Term) -> str:
 
 def latex(node: Term) -> str:
     return _show(node, True, node.free)[0]
+
+
+def is_relation(node: Term) -> bool:
+    """Whether it holds together beside an "and", with no brackets."""
+    return _show(node, True, node.free)[1] >= RELATION
 
 
 def relation(node: Term) -> str:
@@ -152,6 +158,11 @@ def _is_a_word(node: Term) -> bool:
     return node.op == "variable" and _symbol(node, True).startswith(r"\text")
 
 
+def _runs_together(left: Term, right: str) -> bool:
+    """Whether the factors need a dot, as in L · 2W, and in 2 · 1/x, which is no mixed number."""
+    return right[0].isdigit() or (left.op == "number" and bool(re.match(r"\\t?frac\{\d", right)))
+
+
 def _form(node: Term, scope: Scope) -> tuple[str, tuple[Term, ...]]:
     """The entry of FORMS for a node, and its parts."""
     op, args = node.op, node.args
@@ -168,8 +179,10 @@ def _form(node: Term, scope: Scope) -> tuple[str, tuple[Term, ...]]:
             op = "scale sum"
         case "scale" if args[1].op == "number" or any(map(_is_a_word, args)):
             op = "times"
-        case "scale" if args[0].op == "number" and _bracket(args[1], PRODUCT, True, scope)[0].isdigit():
+        case "scale" if _runs_together(args[0], _bracket(args[1], PRODUCT, True, scope)):
             op = "times"
+        case "power" if notation(args[0]) == "norm" and node.data == 2:
+            return "square of a norm", args
         case "power":
             args = (args[0], term(node.data))
         case "matmul" if args[0].op == "matmul" and args[0].args[0].sort == args[1].sort == VECTOR:

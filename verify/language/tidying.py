@@ -5,6 +5,8 @@ from verify.language.printing import text
 from verify.language.symbols import Definition
 from verify.proof.terms import make
 
+SIGNS = {"add": 1, "subtract": -1}
+
 
 def _without_sign(node: Term) -> Term | None:
     """−node, if the node begins with a minus sign."""
@@ -24,15 +26,16 @@ def _without_constants(node: Term, args: list[Term]) -> Term | None:
     is_product = node.op in ("scale", "matmul")
     if (is_product and any(map(_is_zero, args))) or (node.op == "subtract" and args[0] is args[1]):
         return zero(node.sort)
-    if node.op in ("add", "subtract") and _is_zero(args[1]):
+    if node.op in SIGNS and _is_zero(args[1]):
         return args[0]
     if {node.op, args[0].op} == {"add", "subtract"} and args[0].args[1] is args[1]:
         return args[0].args[0]  # t − 1 + 1
-    if node.op in ("add", "subtract") and node.sort == INT and args[1].op == "number":
+    if node.op in SIGNS and node.sort == INT and args[1].op == "number":
         if args[0].op == "number":
-            return term(args[0].data + (1 if node.op == "add" else -1) * args[1].data)
-        if args[0].op == node.op and args[0].args[1].op == "number":  # t − 1 − 1
-            return make(node.op, args[0].args[0], args[0].args[1].data + args[1].data)
+            return term(args[0].data + SIGNS[node.op] * args[1].data)
+        if args[0].op in SIGNS and args[0].args[1].op == "number":  # t − 3 + 1
+            shift = SIGNS[args[0].op] * args[0].args[1].data + SIGNS[node.op] * args[1].data
+            return make("add" if shift > 0 else "subtract", args[0].args[0], abs(shift))
     if (node.op in ("scale", "divide") and args[1] is term(1)) or (node.op == "power" and node.data == 1):
         return args[0]
     if (node.op == "add" and _is_zero(args[0])) or (node.op == "scale" and args[0] is term(1)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from verify.language.symbols import Definition, notation
 from verify.lemmas.norms import entry_within, inner_product_by_entries, l2_below_l1
 from verify.lemmas.words import *
 from verify.oco import each_entry, entry, i, over_entries
@@ -14,7 +15,10 @@ def _up_to_i(node: Term) -> Term:
     """The term, with each sum over the entries stopped at the i-th. One inside a logarithm stays whole."""
     if node.op == "apply" and node.args[0] is ln:
         return node
-    args = [i if arg is n and node.op == "fold" else _up_to_i(arg) for arg in node.args]
+    is_sum = node.op == "fold" or notation(node) == "sum"
+    args = [i if arg is n and is_sum else _up_to_i(arg) for arg in node.args]
+    if isinstance(node.data, Definition) and args[0] is not node.args[0]:
+        return args[0]  # the name is that of the whole sum
     return make(node.op, *args, data=node.data) if args else node
 
 

@@ -8,13 +8,14 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import cycle
 
 from verify.claims import PARTS, built_in, with_id
 from verify.evaluation import Series, is_finite_statement
 from verify.evaluation.models import Model
 from verify.judgement import Judgement
 from verify.language import Term, all_of, name_of
-from verify.language.printing import definitions_in, latex
+from verify.language.printing import definitions_in, is_relation, latex
 from verify.language.tidying import tidied
 from verify.proof.rules import RULES
 from verify.reading.runs import Run
@@ -35,7 +36,9 @@ LONG, LONG_RECURRENCE = 330, 560  # characters of LaTeX
 Address = Callable[[Cited], str]  # where a reference leads. With an empty address it is no link
 
 _CODE_OR_ID = re.compile(rf"`([^`]+)`|\b((?:{'|'.join(PARTS)})\.[\w.-]*\w)")
-_INDEX = re.compile(r"(?<=[^\s(])(?:_\{([^}]*)\}|_(\w)\b|\[(\w(?: [−+] 1)?)\])")
+_INDEX = r"_\{([^}]*)\}|_([\w∞])(?!\w)|\[(\w(?: [−+] 1)?)\]"
+_EXPONENT = r"\^(?:\{([^}]*)\}|\(([^)]*)\)|(⌊.*?⌋|\d+|\w))"
+_SCRIPT = re.compile(rf"(?<=[^\s(])(?:{_INDEX}|{_EXPONENT})")
 
 
 def nowhere(_: Cited) -> str:
@@ -52,12 +55,14 @@ def badge(verdict: Judgement) -> str:
 
 
 def _lowered(words: str) -> str:
-    escaped = [escape(each or "") for each in _INDEX.split(spoken(words))]
-    return "".join(f"<sub>{each}</sub>" if i % 4 and each else each for i, each in enumerate(escaped))
+    escaped = [escape(each or "") for each in _SCRIPT.split(spoken(words))]
+    tags = cycle(["", "sub", "sub", "sub", "sup", "sup", "sup"])  # of the text, and of each group of _SCRIPT
+    tagged = zip(escaped, tags, strict=False)
+    return "".join(f"<{tag}>{each}</{tag}>" if tag else each for each, tag in tagged if each)
 
 
 def prose(words: str, address: Address = nowhere) -> str:
-    """Plain text, with `code` as code, ids as links, and the indices of f_t, x_{t+1} and e*[T] lowered."""
+    """Plain text, with `code` as code, ids as links, and f_t, x_{t+1}, e*[T] and T^(3/4) typeset."""
     parts = _CODE_OR_ID.split(words)
     shown = _lowered(parts[0])
     for code, id, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
@@ -111,9 +116,10 @@ def _paragraph(heading: str, html: str) -> str:
 # The parts that claims and lemmas share
 
 
-def _conclusions(formulas: Iterable[Term], word: str) -> Iterator[str]:
+def _conclusions(formulas: Sequence[Term], word: str) -> Iterator[str]:
     shown = [*map(inline, chains(formulas))]
-    if len(shown) == 1 or 0 < sum(map(len, shown)) < LONG:
+    # In a row, an "and" after an implication or a quantifier would read as a part of it.
+    if len(shown) == 1 or (0 < sum(map(len, shown)) < LONG and all(map(is_relation, formulas))):
         yield f"<p>{word}{'&ensp;and&ensp;'.join(shown)}</p>"
     elif shown:
         yield f"<p>{word}</p>" * bool(word) + _list(shown)
@@ -214,7 +220,7 @@ def _learner(run: Run) -> Iterator[str]:
 def _statement(claim: Claim) -> Iterator[str]:
     learners = [run for run in claim.runs if run.follows]
     premises = [*map(inline, chains(claim.given))]
-    premises += [f"<i>with {prose(model.name)}</i>" for model in claim.about if model not in learners]
+    premises += [f"<i>with {prose(model.name)}</i>" for model in claim.models if model not in learners]
     if premises:
         yield f"<p>{'<i>If</i> ' * bool(claim.given)}{',&ensp;'.join(premises)}</p>"
     for run in learners:
@@ -223,8 +229,9 @@ def _statement(claim: Claim) -> Iterator[str]:
     short = [each for each in claim.then if each not in set(long)]
     yield from _conclusions(short, "<i>then</i> " * bool(claim.given))
     if long:
-        which = "its first conclusion, a" if len(long) == 1 and long[0] is claim.then[0] else "a further,"
-        summary = f"and {which} long formula" if short else "then a long formula"
+        is_first = len(long) == 1 and long[0] is claim.then[0]
+        more = "and a long formula" + ", which the reading calls the first" * is_first
+        summary = more if short else "then a long formula"
         yield _folded(summary, _list(inline(latex(each)) for each in long))
 
 
@@ -234,7 +241,8 @@ def _witness(verdict: Judgement) -> Iterator[str]:
         return
     claim, values = verdict.claim, quantities(verdict.claim, case.values)
     used = frozenset().union(*(each.free for each in claim.checkable)) & set(claim.defined)
-    equations = {each: inline(f"{latex(each)} = {as_latex(value)}") for each, value in values.items()}
+    written = {each: as_latex(value).replace(", ", r", \allowbreak ") for each, value in values.items()}
+    equations = {each: inline(f"{latex(each)} = {value}") for each, value in written.items()}
     given = [shown for each, shown in equations.items() if name_of(each) in {"T", *case.values}]
     derived = [
         shown for each, shown in equations.items() if each in used and isinstance(values[each], Series)
@@ -277,7 +285,7 @@ def _erratum(verdict: Judgement, address: Address) -> Iterator[str]:
 def _trust(verdict: Judgement, address: Address) -> Iterator[str]:
     rules = "; ".join(_link(each, address).removeprefix("the rule ") for each in verdict.assumes)
     if lines := [f"The rules that it rests on: {rules}."] * bool(rules) + [
-        f"{prose(each)}." for each in verdict.trusts
+        f"As for {prose(each)}." for each in verdict.trusts
     ]:
         yield _folded("What it takes on trust", "".join(f"<p>{each}</p>" for each in lines), ' class="trust"')
 
@@ -310,7 +318,7 @@ def card(verdict: Judgement, folded: bool = False, address: Address = nowhere) -
 # Lemmas and rules
 
 
-def _implication(given: Sequence[Term], then: Iterable[Term], models: Sequence[str] = ()) -> Iterator[str]:
+def _implication(given: Sequence[Term], then: Sequence[Term], models: Sequence[str] = ()) -> Iterator[str]:
     premises = [*map(inline, chains(given))]
     opening = "<i>If</i> " * bool(premises)
     if sum(map(len, premises)) > 2 * LONG:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from hashlib import sha256
 
-from verify.language.printing import text
+from verify.language.printing import definitions_in, text
 from verify.statements.claim import Lemma
 from verify.tactics.steps import Citable
 
@@ -107,7 +107,10 @@ def label(cited: Cited) -> str:
     if isinstance(cited, str):
         return f"rule-{cited}"
     if isinstance(cited, Lemma):
-        return f"{anchor(cited.id).strip('-')}-{sha256(text(cited.statement).encode()).hexdigest()[:6]}"
+        # One name in a statement, such as "slack", may stand for another quantity in each member.
+        formulas = [cited.statement, *(each.args[0] for each in definitions_in([cited.statement]))]
+        digest = sha256("\n".join([cited.title, *map(text, formulas)]).encode()).hexdigest()
+        return f"{anchor(cited.id).strip('-')}-{digest[:6]}"
     return anchor(cited.id)
 
 

@@ -33,6 +33,13 @@ def _is_empty(source: object) -> bool:
     return isinstance(source, Term) and notation(source) == "for_all" and source.args[1].args[1] is all_of()
 
 
+def _says_itself(step: Step, ground: Ground) -> bool:
+    """Whether the ground is only the step's own formula, which was shown with no steps of its own."""
+    said = _bare(step.statement)
+    is_plain = isinstance(ground.source, Term) and not (ground.how or ground.given)
+    return is_plain and ground.source in {said, *(said.args[1:] if said.op == "implies" else ())}
+
+
 def _repeated(step: Step) -> Step | None:
     """The earlier step that this one only says again, perhaps with what was supposed for it."""
     if len(step.grounds) != 1 or step.grounds[0].how or not isinstance(only := step.grounds[0].source, Step):
@@ -49,9 +56,10 @@ def _unwritten(steps: tuple[Step, ...]) -> dict[Step, list[Ground]]:
     found = {}
     for step, after in pairwise(steps):
         if step.reason == "induction" and step.routine and after.reason.startswith("sum over"):
-            previous = step.statement.args[1].args[0] - 1
+            index = step.statement.args[1].args[0]
+            unseen = {index - 1, index == step.statement.args[2]}  # they speak of an index that is not shown
             found[step] = [
-                replace(each, how=tuple((word, by) for word, by in each.how if by is not previous))
+                replace(each, how=tuple((word, by) for word, by in each.how if by not in unseen))
                 for each in step.grounds[1:]  # the first is the induction hypothesis
             ]
         elif step.statement.op == "implies" and step.grounds and not step.reason and step not in changed:
@@ -122,9 +130,9 @@ class _Writer:
         values = [(old, self.formula(new)) for old, new in ground.values if text(old) != text(new)]
         if values:
             parts += [" with ", *joined(([old, " := ", new] for old, new in values), ", ")]
-        for word, by in ground.how[said:]:
+        for (before, _), (word, by) in pairwise([("", None), *ground.how[said:]]):
             pause = word in ("which gives", "for") or len(parts) > 1 or isinstance(source, Term)
-            parts += [f"{',' * pause} {word} ", self.formula(by)]
+            parts += [", then " if before == word == "at" else f"{',' * pause} {word} ", self.formula(by)]
         return parts
 
     def opened(self, grounds: Iterable[Ground]) -> Iterator[Ground]:
@@ -152,7 +160,7 @@ class _Writer:
             listed = self.grounds(step.grounds, without=HYPOTHESIS)
             return ["by induction", *([", from ", *listed] if listed else [])]
         words = "" if step.reason == "conclusion" else step.reason
-        if not (listed := self.grounds(step.grounds)):
+        if not (listed := self.grounds(each for each in step.grounds if not _says_itself(step, each))):
             return [words or _by_itself(step.statement)]
         return [f"{words}: from " if words else "by ", *listed]
 
@@ -185,8 +193,10 @@ class _Writer:
         if self.steps and _repeated(self.last) is self.steps[-1] and self.steps[-1].reason != "induction":
             self.last = replace(self.steps.pop(), depth=self.last.depth)  # the statement has said it
         scopes: tuple[Step, ...] = ()  # the suppositions that are in force
-        for step in self.steps:
+        for step, after in pairwise([*self.steps, self.last]):
             opens = step.supposes and step.reason != HYPOTHESIS
+            if opens and after.depth < step.depth:  # nothing stands under it
+                continue
             scopes = tuple(each for each in scopes if each.depth <= step.depth - opens)
             known = len(self.chosen)
             if line := self.line(step, scopes):

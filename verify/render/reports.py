@@ -12,6 +12,7 @@ from verify.evaluation.models import Model
 from verify.judgement import Judgement
 from verify.language import Term, name_of, notation
 from verify.language.printing import definitions_in, text
+from verify.language.tidying import tidied
 from verify.proof.rules import RULES
 from verify.proof.terms import BOOL
 from verify.render.lines import Line
@@ -55,6 +56,7 @@ def definition(node: Term, remark: str = "") -> Line:
             origin = first.args[0] if first.op == "add" else first - 1
             recursion = (node.data.at(origin) == start) & (node == step(last)(before))
             return Line([recursion], [remark], defines=[node])
+    body = tidied(body, {})
     return Line([node, " means: ", body] if node.sort == BOOL else [node == body], [remark], defines=[node])
 
 
