@@ -3,13 +3,28 @@
 import sys
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
 
-from tdcore import OGD, InputError, Learner, Optimiser, TDStar, Vovk, WidrowHoff, add_scaled, clip, dot
+from tdcore import (
+    OGD,
+    InputError,
+    Learner,
+    Optimiser,
+    TDStar,
+    Vovk,
+    WidrowHoff,
+    add_outer,
+    add_scaled,
+    clip,
+    dot,
+)
 from verify import Claim, attack, check, find_claim, fw, oco
 from verify.auto import by_invariant, numeric, tactic
+from verify.auto.potentials import Plan
+from verify.auto.search import Search
 from verify.auto.source import parsed
 from verify.certificates import proof_script
 from verify.fw import A, T, Y, a, gamma, loss, loss_of, t, w, weights, x, y, y_hat
@@ -72,6 +87,27 @@ class RunningMean(Learner):
     def update(s, x, r, x_next, end):
         s.count[0] += 1
         s.mean[0] += (r - s.mean[0]) / s.count[0]
+
+
+@dataclass(frozen=True)
+class HeavyBall(Momentum):
+    @staticmethod
+    def learn(s, g):  # m is the weights of the step before
+        move = s.beta * (s.w - s.m) - s.eta * g
+        s.m[:] = s.w
+        s.w[:] += move
+
+
+@dataclass(frozen=True)
+class InverseUpdate(Learner):
+    def start(self, task):
+        return {"w": task.zeros(task.n), "P": task.identity(task.n)}
+
+    @staticmethod
+    def update(s, x, r, x_next, end):
+        k = s.P @ x
+        s.w[:] += (r - dot(s.w, x)) / (1 + dot(x, k)) * k
+        add_outer(s.P, -1 / (1 + dot(x, k)), k, k)
 
 
 def bound(name, about, given, then):
@@ -147,6 +183,13 @@ BOUNDS = [
             oco.regret <= norm2(w_star) / (2 * eta) + eta * G**2 * T * (1 + beta) / (2 * (1 - beta)),
         ],
     ),
+    bound(  # its weights grow without limit as β nears 1
+        "heavy-ball",
+        oco.runs(HeavyBall, eta=eta, beta=beta),
+        damped,
+        oco.regret
+        <= (1 - beta) * norm2(w_star) / (2 * eta) + eta * (1 + beta) * G**2 * T / (2 * (1 - beta) ** 2),
+    ),
     bound(
         "contraction",
         (),
@@ -207,6 +250,12 @@ def test_a_solver_that_fails_or_is_too_slow_leaves_the_claim_undecided(monkeypat
 def test_a_hypothesis_that_cannot_be_read_is_named():
     unread = replace(descent, about=(), given=[T >= 1, w_star != g[0]])
     assert "could not be read, and was not used: w_star ≠ g[0]" in failure_of(unread)
+
+
+def test_a_matrix_that_no_potential_has_is_named(monkeypatch):
+    monkeypatch.setattr(tactic, "Search", partial(Search, plans=[Plan(), Plan(linear=True)]))
+    failure = failure_of(bound("rls", fw.runs(InverseUpdate, outcomes=None), T >= 1, loss[T] <= 0))
+    assert "No potential had s.P" in failure and "Error" not in failure
 
 
 def test_a_hand_proof_may_give_only_the_invariant():

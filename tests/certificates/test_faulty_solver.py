@@ -9,6 +9,7 @@ import pytest
 
 from verify import Claim, check, prove
 from verify.auto import tactic
+from verify.auto.errors import Stopped
 from verify.certificates import prover
 from verify.fw import T, t
 from verify.language import REAL, real, sequence, sum_of
@@ -93,6 +94,12 @@ def test_a_solver_that_fails_is_named(monkeypatch, name):
     assert verdict.verdict == "undecided" and "the solver failed" in verdict.reason
     for answer in (prove(TRUE), prove(OPEN, minimize="C")):
         assert not answer.succeeded and "the solver failed" in str(answer)
+
+
+def test_a_proof_stands_if_the_solver_fails_on_the_factor(monkeypatch):
+    monkeypatch.setattr(prover, "smallest_factor", raising(Stopped("the solver failed")))
+    answer = prove(TRUE)
+    assert answer.stated and "No factor was found: the solver failed" in str(answer)
 
 
 @pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")

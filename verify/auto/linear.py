@@ -55,6 +55,10 @@ def is_update(equation: Term) -> bool:
     )
 
 
+def _has_a_matrix(vector: Term) -> bool:
+    return any(len(word) != 1 for _, word in normal(vector))
+
+
 def implicit(update: Term) -> tuple[Term, Term]:
     """Write w′ = w + s·φ/(1 + y·φ) as w′ = w + (s − y·(w′ − w))·φ, and give the denominator.
 
@@ -65,7 +69,7 @@ def implicit(update: Term) -> tuple[Term, Term]:
     change = normal(right - old)
     lead, word = next(iter(change), ((), ()))
     inverses = [atom for atom in lead if ATOMS[atom].op == "divide" and not only_scalars(ATOMS[atom])]
-    if len(inverses) != 1:
+    if len(inverses) != 1 or _has_a_matrix(right):
         return update, term(1)
     denominator = ATOMS[inverses[0]].args[1]
     above = as_term(
@@ -89,6 +93,8 @@ class Update:
 
     def __init__(self, known: Known) -> None:
         """Raises LookupError if it has another form."""
+        if _has_a_matrix(known.right):
+            raise LookupError
         relation, self.denominator = implicit(known.formula)
         self.known, (self.new, right) = known, relation.args
         self.weights = self.new.args[0]

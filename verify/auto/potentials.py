@@ -187,6 +187,7 @@ class Horizon:
             powers = [self.running(each) for each in self._folds if notation(each) == "power"]
             weights += [each for each in functions if only_scalars(each) or applies(each, sqrt)]
             weights += [1 / each for each in (*steps, *powers)]
+            weights += [each**2 for each in steps if is_entry(each)]  # t², for a weighted average
         return distinct(weights)
 
     def terms(self, plan: Plan) -> list[Term]:

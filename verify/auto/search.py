@@ -25,7 +25,7 @@ from verify.auto.solving import solutions
 from verify.auto.squares import Indefinite, combination, is_negative, require_defined
 from verify.auto.step import Step
 from verify.auto.terms import is_entry, only_scalars, plus, slack, tidy, times, weighted, written
-from verify.language import INT, Term, function
+from verify.language import INT, MATRIX, Term, function
 from verify.proof.normal import ATOMS, normal
 from verify.proof.terms import term
 
@@ -100,6 +100,9 @@ class Search:
         lines += [
             f"This hypothesis could not be read, and was not used: {each!s:.200}" for each in self._unread
         ]
+        known = {each for gram in setting.grams for each in gram.at(setting.t).free}
+        matrices = [each for each in setting.states if each.sort == (INT, MATRIX) and each not in known]
+        lines += [f"No potential had {each}, as it does not grow as aI + Σvv′ does." for each in matrices]
         return "\n  ".join(lines)
 
     def _argument(self, setting: Setting, plans: Sequence[Plan]) -> Argument:
@@ -139,7 +142,7 @@ class Search:
                 return self._parts(step)
             except Undecided as open_case:
                 condition = open_case.condition
-                if depth > 8 or situation.stated(condition) or situation.stated(~condition):
+                if depth > 14 or situation.stated(condition) or situation.stated(~condition):
                     raise NotFound(f"cannot take the cases of {condition}") from None
                 cases = (
                     self.inequality(situation.assuming(c), goal, depth + 1) for c in (condition, ~condition)

@@ -221,7 +221,14 @@ def solutions(program: Program, wanted: Sequence[int], dispensable: Sequence[int
         return list(islice(failing, 2))
 
     for _ in range(RESTARTS):
-        run = Narrowing(program, Samples(samples), wanted)
+        try:
+            run = Narrowing(program, drawn := Samples(samples), wanted)
+        except Infeasible:  # near the edge of a range, as at β → 1, a weight may be too large for the solver
+            moderate = [each for s, each in enumerate(samples) if not Instance(program, drawn, s).too_extreme]
+            if not len(samples) / 2 <= len(moderate) < len(samples):
+                raise
+            samples = moderate
+            continue
         run.thin_out(dispensable)
         harder = [] if run.done else counterexamples(run.program)
         if not harder:

@@ -84,7 +84,7 @@ class Saved:
 
 def _of(kind: type, value: Any) -> Any:
     if type(value) is not kind or (isinstance(value, list | dict) and len(value) > MOST_FORMS):
-        raise InputError(f"it holds {json.dumps(value):.40}, where a {kind.__name__} of fitting size belongs")
+        raise InputError(f"it holds {json.dumps(value):.40}, where a short {kind.__name__} belongs")
     return value
 
 
@@ -113,7 +113,7 @@ def _decoded(kind: Any, stored: Any) -> Any:
 
 def _saved(stored: Any) -> Saved:
     if _of(dict, stored)["format"] not in FORMATS:
-        raise InputError(f"it has format {stored['format']!s:.20}, and this version reads formats 1 and 2")
+        raise InputError(f"it has format {stored['format']!r:.20}, and this version reads formats 1 and 2")
     saved: Saved = _decoded(Saved, {"arguments": None, "least": None, **stored})
     if any(each and not 0 <= each.memory <= MOST_MEMORY for each in (saved.stated, saved.factor)):
         raise InputError(f"its memory must be between 0 and {MOST_MEMORY}")

@@ -174,6 +174,8 @@ def _statement_and_factor(question: Question, memory: int | None, seed: int) -> 
     except Unsuitable as error:
         if why_not:
             raise Unsuitable(f"{why_not}, and no factor can be sought: {error}") from None
+    except Stopped as error:  # a proof that was found stands
+        notes.append(f"No factor was found: {error}.")
     answer = judge(question.claim, saved)
     # A bound with parameters left open may need more than the search has, and its factor is still an answer.
     answer.unproved = not (why_not or saved.arguments or (answer.factor and question.has_open_factors))
