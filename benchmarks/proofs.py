@@ -12,7 +12,7 @@ from verify import oco, prove
 from verify.claims import built_in
 from verify.language import sqrt
 from verify.oco import D, G, T
-from verify.statements.proving import attempt
+from verify.proving import attempt
 
 FROM_THE_PAPERS = (
     "fw.thm-3.2-i",

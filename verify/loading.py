@@ -14,8 +14,8 @@ from types import ModuleType
 
 from tdcore import InputError, Learner
 from verify.claims import built_in, with_id
+from verify.proving import in_words
 from verify.statements.claim import Claim
-from verify.statements.proving import in_words
 
 
 @contextmanager

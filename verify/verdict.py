@@ -14,10 +14,10 @@ from verify.language import name_of
 from verify.loading import blaming_author, find_claim, select
 from verify.parallel import Background
 from verify.proof.acceptance import established
+from verify.proving import Attempt, attempt
 from verify.render.reports import table_latex, table_markdown, verdict_text
 from verify.search import Findings, survey
 from verify.statements.claim import Claim
-from verify.statements.proving import Attempt, attempt
 from verify.support.settings import check_names
 
 MANY = 12  # claims: with fewer, a worker that has to import everything takes longer than it saves

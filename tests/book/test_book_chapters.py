@@ -12,8 +12,8 @@ from verify.book.reference import CARD
 from verify.book.typst_math import to_typst
 from verify.claims import built_in
 from verify.figures.chapters import CHAPTERS, address, home
+from verify.proving import attempt
 from verify.render.names import anchor
-from verify.statements.proving import attempt
 
 COMMITTED = {path.stem: read(path) for path in sorted(NOTEBOOKS.glob("*.ipynb"))}
 FORMULA = re.compile(r'class="math[^"]*">\s*(?:\$|\\[(\[])(.*?)(?:\$|\\[)\]])\s*</', re.S)

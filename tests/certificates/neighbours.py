@@ -20,7 +20,7 @@ from tests.reading.sign_mutants import OPPOSITE, tree_of
 from verify import attack, find_claim, fw, oco
 from verify.language import for_all, notation
 from verify.proof.terms import ProofError, make
-from verify.statements.proving import attempt
+from verify.proving import attempt
 
 NEARLY = Fraction(99, 100)
 

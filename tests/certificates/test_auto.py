@@ -30,7 +30,7 @@ from verify.certificates import proof_script
 from verify.fw import A, T, Y, a, gamma, loss, loss_of, t, w, weights, x, y, y_hat
 from verify.language import REAL, det, for_all, ln, norm, norm2, power, real, sequence, sqrt, sum_of
 from verify.oco import G, g, w_star
-from verify.statements.proving import attempt
+from verify.proving import attempt
 
 eta, beta, X = real("eta"), real("beta"), real("X")
 e = sequence("e", REAL, 0, T)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.certificates import neighbours
 from verify import find_claim
-from verify.statements.proving import attempt
+from verify.proving import attempt
 
 
 @pytest.mark.parametrize("kind", neighbours.KINDS, ids=lambda kind: kind.__name__)

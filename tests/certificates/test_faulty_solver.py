@@ -13,7 +13,7 @@ from verify.auto.errors import Stopped
 from verify.certificates import prover
 from verify.fw import T, t
 from verify.language import REAL, real, sequence, sum_of
-from verify.statements.proving import attempt
+from verify.proving import attempt
 
 SOLVER = clarabel.DefaultSolver
 e, C = sequence("e", REAL, 0, T), real("C")

@@ -15,7 +15,7 @@ from verify.certificates import recheck
 from verify.cli import main
 from verify.fw import T, a, t, w, x, y
 from verify.language import sum_of
-from verify.statements.proving import attempt
+from verify.proving import attempt
 
 STATEMENT = [sum_of(t, 1, T, (y[t] - w @ x[t]) ** 2) <= a]
 # Lemma 3.1 of Sun and Bagnell. With d[t] = e[t] − γe[t + 1], each step leaves γ(e[t + 1] − e[t])².

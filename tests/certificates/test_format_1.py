@@ -14,7 +14,7 @@ import pytest
 from verify import certified, find_claim
 from verify.certificates import recheck
 from verify.language import real
-from verify.statements.proving import attempt
+from verify.proving import attempt
 
 FOLDER = Path(__file__).parents[1] / "data" / "released" / "certificates"
 # The claim, whether it is proved as written and up to a boundary term, and the two ends.

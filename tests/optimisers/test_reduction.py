@@ -14,7 +14,7 @@ from verify.lemmas.growth import why_sublinear
 from verify.lemmas.roots import root
 from verify.logs.guarantees import guarantees, lacking
 from verify.oco import G, T, sublinear
-from verify.statements.proving import attempt
+from verify.proving import attempt
 
 TUNED = find_claim("classic.ogd.tuned")
 

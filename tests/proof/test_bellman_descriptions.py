@@ -14,8 +14,8 @@ from tdcore import Undecided
 from verify import sb
 from verify.claims import built_in
 from verify.evaluation import Enclosures
+from verify.proving import attempt
 from verify.statements.assessment import bind, first_failure
-from verify.statements.proving import attempt
 
 NEIGHBOURS = [
     ("sb.lemma-4.2.fixed", {"sigma": 8}),

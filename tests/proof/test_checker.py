@@ -32,8 +32,8 @@ from verify.proof import logic
 from verify.proof.acceptance import Support, accept, closed, established
 from verify.proof.normal import key
 from verify.proof.terms import ProofError, make, term, variable
+from verify.proving import attempt
 from verify.statements.claim import Claim
-from verify.statements.proving import attempt
 from verify.verdict import check
 
 p, q, t, s, T = real("p"), real("q"), integer("t"), integer("s"), integer("T")

@@ -18,9 +18,9 @@ from verify.language.printing import printed_parts
 from verify.proof.acceptance import accept, closed
 from verify.proof.normal import normal
 from verify.proof.terms import ProofError
+from verify.proving import attempt
 from verify.search import survey
 from verify.statements.assessment import assess
-from verify.statements.proving import attempt
 from verify.verdict import MANY, check
 
 CLAIMS = built_in()

@@ -7,7 +7,7 @@ from verify.language import for_all, for_any, implies, integer, real, sum_of
 from verify.lemmas.words import for_each, inductive_lemma, lemma
 from verify.proof.acceptance import closed
 from verify.proof.terms import ProofError
-from verify.statements.proving import attempt
+from verify.proving import attempt
 
 T, t, j, q = integer("T"), integer("t"), integer("j"), real("q")
 

@@ -10,9 +10,9 @@ import tdcore
 from verify.claims import built_in
 from verify.claims.beyond.implicit import implicit_bounds, implicit_run
 from verify.claims.classic import exp_concavity
+from verify.proving import attempt
 from verify.statements.assessment import assess
 from verify.statements.claim import Claim
-from verify.statements.proving import attempt
 
 
 def burst(gamma, N, T):

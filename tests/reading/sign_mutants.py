@@ -8,8 +8,8 @@ import textwrap
 
 import tdcore
 from tdcore.mistakes import as_written
+from verify.proving import attempt
 from verify.statements.claim import Claim
-from verify.statements.proving import attempt
 
 OPPOSITE = {ast.Add: ast.Sub, ast.Sub: ast.Add}
 # The places of the coefficients among a primitive's arguments.

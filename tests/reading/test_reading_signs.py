@@ -35,7 +35,7 @@ def proofs_about(name):
 def fresh():
     """Runs each job in a new process, since the claims read the learners when they are imported."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["sympy", "verify.vocabulary.sb", "verify.statements.proving"])
+    context.set_forkserver_preload(["sympy", "verify.vocabulary.sb", "verify.proving"])
     with context.Pool(1, maxtasksperchild=1) as pool:
         yield pool.apply
 

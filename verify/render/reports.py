@@ -15,12 +15,12 @@ from verify.language.printing import definitions_in, text
 from verify.language.tidying import tidied
 from verify.proof.rules import RULES
 from verify.proof.terms import BOOL
+from verify.proving import attempt
 from verify.render.lines import Line
 from verify.render.proofs import proof_lines
 from verify.render.recurrence import legible
 from verify.statements.claim import Argument, Claim
 from verify.statements.display import as_text, quantities
-from verify.statements.proving import attempt
 from verify.support.terminal import out
 
 COLOURS = {"proved": "green", "refuted": "red", "survived": "yellow", "undecided": "magenta"}

@@ -12,7 +12,7 @@ import tdcore
 from verify.proof.acceptance import Support, accept
 from verify.statements.claim import CITED, Argument, Claim
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parent
 INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
 LIBRARIES = (PACKAGE, Path(tdcore.__file__).parent, *INSTALLED)
 SCRIPTS = (PACKAGE / "claims", PACKAGE / "lemmas")
