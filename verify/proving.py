@@ -11,6 +11,7 @@ from pathlib import Path
 import tdcore
 from verify.proof.acceptance import Support, accept
 from verify.statements.claim import CITED, Argument, Claim
+from verify.tactics.script import Facts, Proof
 
 PACKAGE = Path(__file__).parent
 INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
@@ -78,12 +79,18 @@ def _without_collecting() -> Iterator[None]:
             gc.enable()
 
 
+def searched(p: Proof) -> Facts:
+    from verify.auto import auto  # it is slow to load, and few claims ask for it
+
+    return auto(p, p.goal)
+
+
 @_without_collecting()
 def attempt(claim: Claim) -> Attempt:
     """Whatever goes wrong in a proof is a failure of that proof, and stops no other claim."""
     claim.require_legible()
     try:
-        goal, theorem, p = claim.derivation()
+        goal, theorem, p = claim.derivation(searched)
         cited = {CITED[each].id: CITED[each] for each in theorem.hypotheses if each in CITED}
         statements = {name: each.statement for name, each in cited.items()}
         support = accept(goal, theorem, statements, claim.dimension if claim.disproof else None)

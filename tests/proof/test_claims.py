@@ -18,7 +18,7 @@ from verify.language.printing import printed_parts
 from verify.proof.acceptance import accept, closed
 from verify.proof.normal import normal
 from verify.proof.terms import ProofError
-from verify.proving import attempt
+from verify.proving import attempt, searched
 from verify.search import survey
 from verify.statements.assessment import assess
 from verify.verdict import MANY, check
@@ -127,7 +127,7 @@ def test_the_proof_fails_for_a_mutant_that_a_witness_shows_false(name, table):
     # Nor does the checker take the original's theorem for it.
     cited = {each.id: each.statement for each in map(CLAIMS.get, table[name].depends_on)}
     with pytest.raises(ProofError):
-        accept(closed(mutant.statement), claim.derivation()[1], cited)
+        accept(closed(mutant.statement), claim.derivation(searched)[1], cited)
 
 
 @pytest.mark.parametrize("name", ["fw.eq-2.1", "fw.eq-6.1", "fw.thm-6.2"])

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
@@ -88,11 +87,6 @@ def conclude(
     for each in reversed(variables_of(theorem.conclusion)):
         theorem = logic.generalize(each, theorem)
     return theorem, p
-
-
-def _searched(p: Proof) -> Facts:
-    # The search cites lemmas, which are built on this module, so it is loaded only when it is asked for.
-    return import_module("verify.auto").auto(p, p.goal)
 
 
 @dataclass(frozen=True, eq=False)
@@ -264,8 +258,11 @@ class Claim:
         expect: Any = "refuted" if self.expected == "refuted" and not self.disproof else "survived"
         return replace(self, then=then, proof=None, disproof=None, scale=self.scale * factor, expect=expect)
 
-    def derivation(self) -> tuple[Term, Theorem, Proof]:
-        """The goal, and what the proof or disproof makes of it. Only `accept` says whether that is enough."""
+    def derivation(self, search: Script) -> tuple[Term, Theorem, Proof]:
+        """The goal, and what the proof or disproof makes of it. Only `accept` says whether that is enough.
+
+        `search` is the proof that "auto" stands for.
+        """
         self.require_legible()
         if stale := [each.name for each in self.runs if not each.is_current()]:
             raise ProofError(
@@ -278,7 +275,7 @@ class Claim:
         assert self.proof is not None
         if not (callable(self.proof) or str(self.proof) == "auto"):
             raise ProofError(f'`proof` is a function or "auto", and {self.proof!r:.60} is not callable')
-        script = _searched if isinstance(self.proof, str) else self.proof
+        script = search if isinstance(self.proof, str) else self.proof
         return goal, *conclude(script, self.hypotheses, all_of(*self.then), wary=bool(self.untested))
 
     def _repr_latex_(self) -> str:
