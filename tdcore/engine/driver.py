@@ -51,7 +51,7 @@ def run_one(learner: Learner, stream: Stream, record: Record, guard: bool, long:
     with explained(learner):
         if kind is not FLOAT:
             result = _uncompiled(learner, stream.to(kind), record)
-        elif guard and learner.to(FLOAT).fragile(stream):
+        elif guard and type(learner).fragile is not Learner.fragile and learner.to(FLOAT).fragile(stream):
             result = _guarded(learner, stream, record)
         else:
             result = _in_float64(learner, stream, record, long=long)

@@ -258,6 +258,13 @@ def test_a_matrix_that_no_potential_has_is_named(monkeypatch):
     assert "No potential had s.P" in failure and "Error" not in failure
 
 
+@pytest.mark.parametrize("name", ["fw.thm-3.1", "fw.eq-4.1", "fw.eq-b.5"])
+def test_circular_equations_and_a_zero_penalty_end_in_a_message(monkeypatch, name):
+    monkeypatch.setattr(tactic, "SECONDS", 0.8)
+    claim = find_claim(name)
+    assert "found no proof of" in failure_of(replace(claim, then=claim.then[-1], proof="auto"))
+
+
 def test_a_hand_proof_may_give_only_the_invariant():
     def proof(p):
         invariant = (

@@ -175,7 +175,9 @@ class Window:
                 if (key(ATOMS[word[i][1]]), key(ATOMS[word[i + 1][1]])) == wanted:
                     left, right = spell(word[:i]), spell(word[i + 2 :])
                     if solves := self._solves(right):
-                        new = left @ right - left @ spelled(N - self.sum) @ pinv(N) @ right
+                        new = left @ right
+                        if normal(N - self.sum):  # which is aI
+                            new -= left @ spelled(N - self.sum) @ pinv(N) @ right
                         return follows(node == new, solves.map(left.__matmul__))
         return None
 
@@ -276,7 +278,7 @@ class Matrices:
             found = (
                 each.inverse(node) if applies(node, pinv) else each.determinant(node) for each in self.windows
             )
-            return next(filter(None, found), None)
+            return next((each for each in found if each and key(each.right) != key(node)), None)
         if node.op != "matmul" or node.sort != "real" or not self.situation.setting.grams:
             return None
         long = [atom for atom in scalar_atoms(node) if len(letters(atom)) > 2]

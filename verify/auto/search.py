@@ -121,6 +121,8 @@ class Search:
             except (NotFound, ZeroDivisionError) as error:
                 log.debug("tried %s: %s", plan, error)
                 self._tried[plan] = horizon.terms(plan), error
+            except RecursionError:
+                self._tried[plan] = horizon.terms(plan), NotFound("rewriting by the equations does not end")
         raise NotFound("no family of potentials gave one")
 
     def _both(self, setting: Setting, condition: Term, plans: list[Plan], failed: list[Plan]) -> Cases:
