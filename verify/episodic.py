@@ -34,7 +34,7 @@ start = recursive(
     "start[#1]", 0, 1, lambda t, before: cases(continues[t], before, t), r"\mathrm{start}(#1)", sort=INT
 )
 # The discount from trial t − 1 to trial t.
-carry = define("c[#1]", t, cases(continues[t], gamma, 0))
+carry = define("carry[#1]", t, cases(continues[t], gamma, 0), r"\mathrm{carry}_{#1}")
 
 
 def _longest(episode: Series) -> Callable[[int], int]:

@@ -49,7 +49,7 @@ D, G, W, i = real("D"), real("G"), real("W"), integer("i")
 g = sequence("g", VECTOR, 0, T - 1)
 w = learned("weights", VECTOR, 0, T, "w")  # those that are held when step t begins
 w0, w_star = vector("w0", r"w_{\mathrm{start}}"), vector("w_star", "w^{*}")
-excess = learned("excess", REAL, 0, T - 1, r"\rho")  # l_t(w_t) − l_t(w*)
+excess = learned("excess", REAL, 0, T - 1, r"\mathrm{excess}")  # l_t(w_t) − l_t(w*)
 
 
 def total(summand: Term) -> Term:

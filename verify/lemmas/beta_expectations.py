@@ -6,8 +6,8 @@ trial = [*LAWS, t >= 1, t <= N]
 variance = alpha / (4 * alpha + 2)  # (B.3)
 instance, sigma, nu = vector("instance"), real("sigma"), real("nu")
 G = symbol("G", (VECTOR, (VECTOR, (VECTOR, (REAL, REAL)))))
-G2 = symbol("G2", (VECTOR, (VECTOR, REAL)))
-h, h2 = symbol("h", (REAL, REAL)), symbol("h2", (REAL, REAL))
+G2 = symbol("G2", (VECTOR, (VECTOR, REAL)), r"\tilde{G}")
+h, h2 = symbol("h", (REAL, REAL)), symbol("h2", (REAL, REAL), r"\tilde{h}")
 
 
 _foreseen = G(b[t - 1])(count[t - 1])(x[t])(g_value)

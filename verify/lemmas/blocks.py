@@ -1,9 +1,9 @@
-"""Theorem 9.2's construction: example number j of Appendix B is stretched over the j-th block of l trials."""
+"""Theorem 9.2's construction: example j of Appendix B is stretched over the j-th block of ℓ trials."""
 
 from verify.lemmas.beta_lower_bound import *
 
 length, d = integer("l", r"\ell"), integer("d")
-block = define("j(#1)", t, floor((t - 1) / length) + 1, "j(#1)")
+block = define("J(#1)", t, floor((t - 1) / length) + 1)
 to_go = block[t] * length - t
 shrink = function(t, power(gamma, to_go))
 instance = define("X[#1]", t, shrink[t] * x[block[t]], r"\tilde{x}_{#1}")

@@ -1,4 +1,4 @@
-"""What clipping to [-Y, Y] does to the square loss of an outcome in that range."""
+"""What clipping to [−Y, Y] does to the square loss of an outcome in that range."""
 
 from verify.fw import *
 from verify.lemmas.words import *

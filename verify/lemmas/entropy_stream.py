@@ -20,9 +20,9 @@ push = define("push[#1]", t, cases(t < N[t + 1], 4, -4), r"\pi_{#1}")
 depth = recursive("depth[#1]", 0, 0, lambda t, before: before + 2 * push[t - 1] / sqrt(t), r"\zeta_{#1}")
 w = define("w[#1]", t, exp(-depth[t]))
 r = define("r[#1]", t, w[t + 1] - push[t])
-loss = define("l[#1](#2)", [t, u], (u - r[t]) ** 2)
+loss = define("l̄[#1](#2)", [t, u], (u - r[t]) ** 2, r"\bar{l}_{#1}(#2)")
 regret = total(loss(t)(w[t]) - loss(t)(1))
-divergence = define("D(#1, #2)", [u, z], u * (ln(u) - ln(z)) - u + z)
+divergence = define("KL(#1, #2)", [u, z], u * (ln(u) - ln(z)) - u + z, r"\mathrm{KL}(#1, #2)")
 objective = define("J[#1](#2)", [t, u], divergence(u)(w[t]) + loss(t)(u) / sqrt(t + 1))  # (22)
 
 

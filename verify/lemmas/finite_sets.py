@@ -78,7 +78,7 @@ def grouped_by_member(p: Proof) -> Fact:
     [m >= 0, t >= 0, drawn], [u @ _H @ u >= 0, u @ _H @ u <= u @ G[t] @ u, u @ G[t] @ u <= t * (u @ _H @ u)]
 )
 def between_two_multiples(p: Proof) -> Facts:
-    """The Gram form lies between H and tH, where H counts each member once."""
+    """The Gram form is between 1 and t times the form that counts each member once."""
     form = u @ substitute(_H, {m: j}) @ u
 
     def one_more() -> Facts:
@@ -96,7 +96,7 @@ _solved = pinv(G[t]) @ x[t]
 
 @lemma([m >= 0, t >= 1, drawn], norm2(_solved) <= _size(_H) * (x[t] @ _solved))
 def solution_is_short(p: Proof) -> Facts:
-    """The squared length of G⁺x is at most the leverage times the trace of H⁺."""
+    """The squared length of G⁺x is at most the leverage times a trace that counts each member once."""
     symmetric = p.induct(j, 0, m, substitute(_H.T == _H, {m: j}))
     between = p.for_any(u)(lambda: p.use(between_two_multiples))
     semidefinite = p.have(positive_semidefinite(_H), symmetric, between)

@@ -1,4 +1,4 @@
-"""The matrices A[t] = aI + Σ x[s]x[s]' for a >= 0. Cite with `x=` for any other sequence of vectors."""
+"""The matrices A[t] = aI + Σ x[s]x[s]ᵀ for a ≥ 0. Cite with `x=` for any other sequence of vectors."""
 
 from verify.fw import *
 from verify.lemmas.semidefinite import *

@@ -8,7 +8,8 @@ from verify.oco import *
 def stays_inside(p: Proof, inside: Term, update: Term, *base: Fact) -> Fact:
     """Every iterate is in the set: the first by hypothesis, and the others as projections."""
     with p.quietly():
-        return p.induction(t, 0, T, inside, [base, p.square(W)])(lambda _: p.given(update)(t - 1)[0])
+        radius = [p.square(W)] if W in inside.free else []
+        return p.induction(t, 0, T, inside, [base, radius])(lambda _: p.given(update)(t - 1)[0])
 
 
 def in_the_set(p: Proof, run: Optimisation) -> Fact:

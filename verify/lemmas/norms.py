@@ -1,4 +1,4 @@
-"""Bounds on lengths and inner products, in the L2 and L1 norms."""
+"""Bounds on lengths and inner products, in the L₂ and L₁ norms."""
 
 from verify.lemmas.vectors import by_coordinates, cauchy_schwarz
 from verify.lemmas.words import *
@@ -18,7 +18,7 @@ def cancel(p: Proof) -> Fact:
     return p.given(d * q <= d * c) * (1 / d)
 
 
-@lemma([], [norm(u) >= 0, norm(u) ** 2 == norm2(u)], title="The length is the root of the squared length")
+@lemma([], [norm(u) >= 0, norm(u) ** 2 == u @ u], title="The length of u is the root of uᵀu")
 def length(p: Proof) -> Fact:
     return p.rule("square-root", p=u @ u, because=p.square(u))
 

@@ -8,8 +8,8 @@ from verify.lemmas.limits import dominated, eta, every_horizon, part_of, slack_v
 from verify.lemmas.words import *
 from verify.sb import *
 
-q, limit, steps = real("q"), real("limit"), integer("steps")
-E = define("E", [], P + R / (1 - gamma))  # no prediction error is larger
+q, limit, steps = real("q"), real("limit"), index("T", "a sum over t")
+E = define("E[P]", [], P + R / (1 - gamma))  # no prediction error is larger
 bounded = [outcomes_bounded, *predictions_bounded]
 standing = always(recurrence, *bounded)  # what section 2.1 assumes of an endless run
 
@@ -49,7 +49,7 @@ def errors_are_bounded(p: Proof) -> list[Fact]:
 
 @lemma([*bounded, T >= 1], [error <= E**2 * T, error_star <= E**2 * T])
 def mean_errors_are_bounded(p: Proof) -> Fact:
-    """Bounded errors add up to at most E²T."""
+    """Bounded errors add up to at most T times the square of their bound."""
     return summed(p, (error <= E**2 * T) & (error_star <= E**2 * T), lambda: p.use(errors_are_bounded))
 
 

@@ -1,4 +1,4 @@
-"""Under the schedule of ramps.py, the sum in van Trees's bound grows like ln T.
+"""When the instances grow in ramps, the sum in van Trees's bound grows like ln T.
 
 Each block adds the same to the squares of the instances, and the same to the information about its axis.
 """

@@ -1,4 +1,4 @@
-"""A schedule for the biased coins, in blocks of l trials that take turns on the axes.
+"""A schedule for the biased coins, in blocks of ℓ trials that take turns on the axes.
 
 The last trial of a block pays a whole coin, and each of the d before it 1 − γ of a coin. Each of these coins
 tends to repeat the one before, so that the outcome's mean stays near ±(1 − margin)Y. Their biases give little
@@ -60,7 +60,7 @@ def scheduled(quantity: Term) -> Term:
 
 @lemma([*ramp, k >= 0, k <= d], [eta >= 0, eta <= power(q, k), power(q, k) <= 1])
 def powers_fall(p: Proof) -> Facts:
-    """Along the ramp, the powers of q lie between η and 1."""
+    """Along the ramp, the powers of q lie between the last of them and 1."""
     falls = p.induct(m, k, d, power(q, m) <= power(q, k), lambda: power(q, m - 1) * p.given(q <= 1))
     return [falls, *(p.use(discounts_are_fractions, gamma=q, d=each) for each in (k, d))]
 

@@ -120,9 +120,9 @@ instance = function(t, size[t] * unit(axis[t]) + lean[t] * previous[t] * unit(n)
 reward = function(t, scale * pay[t] * coin[t])
 
 
-def worth_of(rewards: Term) -> Term:
+def worth_of(rewards: Term, letter: str = "W") -> Term:
     """The discounted sum of the last k of the N rewards."""
-    return recursive("worth[#1]", 0, 0, lambda k, later: rewards[N + 1 - k] + gamma * later, "W_{#1}")
+    return recursive("worth[#1]", 0, 0, lambda k, rest: rewards[N + 1 - k] + gamma * rest, letter + "_{#1}")
 
 
 _worth = worth_of(reward)

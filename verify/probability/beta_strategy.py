@@ -172,7 +172,7 @@ def strategy(examples: Term) -> Model:
 
 
 # L[t](x)(r) is a prediction at trial t. To be a learner, L may use only x_1..x_t and r_1..r_(t−1).
-L = symbol("L", (INT, g.sort))
+L = symbol("L", (INT, g.sort), r"\mathcal{L}")
 is_a_learner = for_any([x, y, x2, y2, t], implies((t >= 1) & agree(t, t - 1), L[t](x)(y) == L[t](x2)(y2)))
 
 

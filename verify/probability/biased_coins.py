@@ -26,7 +26,7 @@ from verify.probability.beta_strategy import N, alpha, j, q, quadrature, theta
 MOST_POINTS = 100  # values of θ times sequences of coins
 coin, coin2 = symbol("coin", y.sort, r"\sigma"), symbol("coin2", y.sort, r"\sigma'")
 memory, bias, axis = symbol("memory", (INT, REAL)), symbol("bias", (INT, REAL)), symbol("axis", (INT, INT))
-of_coins = symbol("h_coins", (y.sort, REAL))
+of_coins = symbol("h_coins", (y.sort, REAL), r"\psi")
 
 theta_j = theta @ unit(j)
 previous = function(t, cases(t > 1, coin[t - 1], 0))

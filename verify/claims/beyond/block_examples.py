@@ -17,8 +17,8 @@ C = real("C")
 READING = (
     "One feature, linear predictors, and any comparator w*: the sequence has no regret against every one. "
     "Its values are bounded, as the paper assumes. Its weights are written down in advance, not learned, so "
-    "it limits the general theorem and no particular algorithm. It is tested against "
-    "tdcore.bellman.sequences."
+    "it limits the general theorem and no particular algorithm. Its formulas are tested against the "
+    "code that plays it."
 )
 
 
@@ -44,7 +44,7 @@ def played(example: Example) -> list[Any]:
 
 
 def _model(family: Family) -> Model:
-    _, build, feature, outcome, weight = family
+    title, build, feature, outcome, weight = family
 
     def compute(value: Evaluator) -> list[Series]:
         states, weights, outcomes, *rest = played(build(value(T), value.real(gamma), growth=2))
@@ -52,7 +52,7 @@ def _model(family: Family) -> Model:
         return [Series(each, 0) for each in columns]
 
     return Model(
-        f"the sequence `{build.__name__}`",
+        f"t{title[1:]}",
         defines=[x, v, w, r, f, f_next, f_star],
         needs=[T, gamma, w_star],
         compute=compute,

@@ -15,7 +15,7 @@ constant = hedged_tls.rate(margin)
 # The stream, under the schedule.
 X = define("X[#1]", t, scheduled(instance[t]), r"\tilde{x}_{#1}")
 R = define("R[#1]", t, scheduled(reward[t]), r"\tilde{r}_{#1}")
-V = define("V[#1]", t, worth_of(R)[N + 1 - t], r"\tilde{y}_{#1}")
+V = define("V[#1]", t, worth_of(R, r"\tilde{W}")[N + 1 - t], r"\tilde{y}_{#1}")
 _expected = E(relative_loss_on(X, V, function(t, L[t](X)(R))))
 _explicit = define("B[#1]", T, scheduled((scale * delta) ** 2 * spread * inverse_information(T)), "B_{#1}")[T]
 # The slack tends to 0 as τ does, and as α, d and l − d grow.
@@ -174,7 +174,7 @@ def _with_factor(p: Proof, factor: Term) -> Fact:
 _every_axis = (n - epsilon) * (2 - gamma) / (2 - 2 * gamma)
 _SYMBOLS = {
     alpha: "the parameter of the prior",
-    beta: "the penalty of the TLS that the attack takes for L",
+    beta: "the penalty of the TLS that the attack takes for ℒ",
     length: "the length of a block",
     d: "the length of the ramp that ends a block",
     tau: "the most that a bias may lower a coin's variance, as a share",
@@ -193,10 +193,10 @@ continuing_lower_bound = Claim(
     reading="Not in the papers. θ is drawn from Beta(α, α)ⁿ, stretched to (−1, 1)ⁿ, and the signals R are "
     "multiples of coins whose biases are multiples of θ. The strategy does not depend on T: it is followed "
     "for any number of whole blocks that cover T, after which the signals are zero. For each ε in (0, n], "
-    "the premise of the second conclusion holds once τ is small and α, d and l − d are large. The "
+    "the premise of the second conclusion holds once τ is small and α, d and ℓ − d are large. The "
     "hypotheses give each coin's mean, the variance of θ, and integration by parts under the prior. They "
-    "also say that E is linear, monotone and normalised. L is any function of the instances so far and the "
-    "earlier signals. The attack's L is TLS with a = beta.",
+    "also say that E is linear, monotone and normalised. ℒ is any function of the instances so far and the "
+    "earlier signals. The attack's ℒ is TLS with a = β.",
     examples=[_CASE | {"gamma": "1/10", "n": 1}, _CASE | {"gamma": "1/2", "Y": 2, "n": 2}],
     idea="The signals are coins with small unknown biases, in blocks that each use one axis. By van "
     "Trees' inequality, no learner's error about a bias falls faster than one over the information "
@@ -224,7 +224,7 @@ sharp = Claim(
     reading="Not in the papers. The strategy and its laws are those of beyond.continuing-lower-bound, but "
     "each coin tends to repeat the one before, and the instance spends its last coordinate on saying so. "
     "The first conclusion says that one margin makes the factor (n − 1 − ε)c. For each ε in (0, n − 1], the "
-    "premise about ε holds once τ is small and α, d and l − d are large.",
+    "premise about ε holds once τ is small and α, d and ℓ − d are large.",
     examples=[_CASE | {"gamma": "5/8", "margin": "4/5", "n": 2}],
     symbols=_SYMBOLS | {margin: "the σ at which the rate of hedged TLS is taken"},
 )

@@ -42,7 +42,7 @@ eg_bellman, eg_td = _on_each_loss(
 )
 ons_bellman, ons_td = _on_each_loss("ons", "the online Newton step", newton_step.ons)
 ofw_bellman, ofw_td = _on_each_loss(
-    "ofw", "online Frank-Wolfe", frank_wolfe.ofw, frank_wolfe.stays_in_the_set
+    "ofw", "online Frank–Wolfe", frank_wolfe.ofw, frank_wolfe.stays_in_the_set
 )
 adagrad_bellman, adagrad_td = _on_each_loss("adagrad", "AdaGrad", adagrad.worst_case)
 
@@ -81,7 +81,7 @@ def _with_a_perfect_comparator(guarantee: Claim, loss: str) -> Claim:
         given=[*guarantee.given, perfect],
         then=error <= 2 * (M + K),
         proof=proof,
-        reading="M and K are each a constant plus a multiple of ln(TG²/ε + 1). This is the rate that Sun and "
+        reading="M and K are each a constant plus a multiple of ln(TG²/ε̄ + 1). This is the rate that Sun and "
         "Bagnell's sections 3 and 4.3 announce for the Bellman loss.",
     )
 

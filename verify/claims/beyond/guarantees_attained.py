@@ -125,7 +125,7 @@ td = Claim(
     then=[recurrence, L * error_star > T - L, (1 - _whole) * error_star - 1 <= (1 - gamma**2) * error],
     proof=_td,
     reading="The stream is bounded, w* is in the ball, and its mean error tends to 1/L. So the ratio of the "
-    f"errors is in the limit at least (1 − γ^2L)/(1 − γ²), and L is as large as one likes. {ANY_RULE}",
+    f"errors is in the limit at least (1 − γ^(2L))/(1 − γ²), and L is as large as one likes. {ANY_RULE}",
     examples=[{"gamma": "1/2", "step": "1/10", "T": 7, "L": 3}],
     symbols={L: "the period of the stream"},
 )

@@ -53,7 +53,7 @@ _inside = [g >= 0, L >= -Y, U <= Y, q >= 0, q <= v - L, q <= U - v]
 
 @lemma([*_inside, substitute(_some_way, _slopes)], _highest, title="The potential is largest at a summit")
 def summit_is_highest(p: Proof) -> Facts:
-    """v² + φ(q) lies below two lines in v, one for each end of the interval."""
+    """v² + q(2Y − q) lies below two lines in v, one for each end of the interval."""
 
     def falls(case: Term, end: Term, side: int) -> Fact:
         far = side * (v - end)

@@ -66,9 +66,9 @@ def guarantee(
         with p.quietly():
             p.note([loss.has_room(p, theta), p.sign(G)])
 
-    @lemma(
-        [each for each in given if T not in each.free], sublinear(slack), f"The slack of {id} is sublinear"
-    )
+    about = f"The slack in the guarantee for {run.name} on {loss.title} is sublinear"
+
+    @lemma([each for each in given if T not in each.free], sublinear(slack), about)
     def the_slack_is_sublinear(p: Proof) -> Facts:
         room(p)
         return why and why(p)
@@ -160,7 +160,7 @@ def coordinates_are_smaller(p: Proof) -> Fact:
 @cache
 def _stays_in_the_set(bound: Claim) -> Lemma:
     run = _optimiser_of(bound)
-    title = f"The iterates of {bound.id} stay in the set"
+    title = f"The iterates of {run.name} stay in the set"
 
     @lemma([*run.over.setting, *run.follows], each_state(run.over.contains(w[t])), title)
     def projections_stay_in_the_set(p: Proof) -> Fact:

@@ -31,7 +31,8 @@ _tangent = 1 + 2 * eta * (outcome - mean) * (advised - mean)
 def below_the_tangent(p: Proof) -> Facts:
     """An expert's gain lies below its tangent at the mean.
 
-    The square loss is exp-concave. This η is half the largest, since ln is known only by its tangent.
+    The square loss is exp-concave. The rate 1/(16Y²) is half the largest that holds, since ln is
+    known only by its tangent.
     """
     ours, theirs = outcome - mean, outcome - advised
     within = partial(p.use, product_of_bounded, first=ours, Y=2 * Y, bound=2 * Y)
@@ -70,11 +71,11 @@ mixing_step = Claim(
     draw={mean: _total(m, advice[i]) / _total(m)},
     symbols={
         m: "the number of experts",
-        share: "their weights",
-        advice: "their predictions",
-        mean: "the weighted mean of those",
+        share: "the experts' weights",
+        advice: "the experts' predictions",
+        mean: "the weighted mean of the experts' predictions",
         outcome: "the outcome of the trial",
-        Y: "a bound on it, and on the predictions",
+        Y: "a bound on the outcome and on the predictions",
     },
 )
 

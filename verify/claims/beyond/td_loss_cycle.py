@@ -10,7 +10,7 @@ from tdcore.bellman import sequences
 from verify.claims.beyond.block_examples import played
 from verify.claims.beyond.td_loss import CONJECTURE
 
-phase = recursive("phase[#1]", 0, 0, lambda _, before: cases(before == 2, 0, before + 1), r"(#1 \bmod 3)")
+phase = recursive("phase[#1]", 0, 0, lambda _, before: cases(before == 2, 0, before + 1), r"\mathrm{phase}(#1)")
 one, two = unit(1), unit(2)
 reach = absolute(w_star @ one) + absolute(w_star @ two)
 
@@ -27,7 +27,7 @@ def _cycle(value: Evaluator) -> list[Series]:
 
 
 cycle = Model(
-    "the sequence `td_cycle`",
+    "the TD sequence of period three",
     defines=[x, w, r, v, f, f_next, f_star],
     needs=[T, gamma, w_star],
     compute=_cycle,

@@ -45,7 +45,7 @@ short_memory = [beta1 <= Fraction(1, 25), beta2 >= 0, beta2 <= Fraction(1, 25)]
 UP, DOWN = Fraction(7, 10), Fraction(21, 20)  # the least and the most that it moves, in step sizes
 x, step_size = function(t, unit(1) @ w[t]), function(t, rate / sqrt(t + 1))
 
-m, v, power1, power2, c = map(real, ("m", "v", "power1", "power2", "c"))
+m, v, c, power1, power2 = real("m"), real("v"), real("c"), real("power1", "p_1"), real("power2", "p_2")
 _next = {m: beta1 * m + (1 - beta1) * c, v: beta2 * v + (1 - beta2) * c**2}
 _next |= {power1: power1 * beta1, power2: power2 * beta2}
 _m_hat, _v_hat = _next[m] / (1 - _next[power1]), _next[v] / (1 - _next[power2])

@@ -39,7 +39,7 @@ gap = function(t, entry(w[t] - w_star))
 stiffness = define("K[#1, #2]", [t, i], (sqrt(v_hat[t]) + epsilon) * sqrt(t) / rate, "K_{#1,#2}")
 reach = G / sqrt(1 - beta2)  # m²/H is never larger
 
-m0, v0, peak, c = map(real, ("m0", "v0", "peak", "c"))
+m0, v0, peak, c = real("m0", "m_0"), real("v0", "v_0"), real("peak"), real("c")
 _m1, _v1 = beta1 * m0 + (1 - beta1) * c, beta2 * v0 + (1 - beta2) * c**2
 decays = [beta1 >= 0, beta1 < 1, beta2 >= 0, beta2 < 1]
 

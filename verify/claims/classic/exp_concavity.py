@@ -1,4 +1,4 @@
-"""From α-exp-concavity to the inequality that `oco.exp_concave` assumes."""
+"""From α-exp-concavity to the curvature along the gradient that the online Newton step needs."""
 
 from fractions import Fraction
 
@@ -62,10 +62,10 @@ exp_concavity = Claim(
     ],
     symbols={
         loss_excess: "l(w) − l(w*), for the loss l",
-        slope: "its gradient at w",
+        slope: "the gradient of the loss at w",
         away: "the way from w* to w",
-        alpha: "its exp-concavity",
-        beta: "its curvature along the gradient",
+        alpha: "the exp-concavity of the loss",
+        beta: "the curvature of the loss along the gradient",
         **dict.fromkeys([G, D], "bounds on the lengths of the two vectors"),
     },
 )

@@ -1,4 +1,4 @@
-"""Exponentiated gradient as EG±, on the L1 ball, with gradients whose coordinates are at most G."""
+"""Exponentiated gradient as EG±, on the L₁ ball, with gradients whose coordinates are at most G."""
 
 from verify.vocabulary.oco import *
 
@@ -150,7 +150,7 @@ def _both_bounds(p: Proof) -> list[Fact]:
 
 eg = Claim(
     "classic.eg",
-    "EG± on the L1 ball has a regret that grows only like ln n with the dimension",
+    "EG± on the L₁ ball has a regret that grows only like ln n with the dimension",
     about=run,
     given=[*l1_ball.setting, G > 0, coordinates_bounded, step > 0],
     then=[movement <= (2 * step * G * W) ** 2, regret <= (_radius / step + step * _cost) * sqrt(T)],

@@ -1,4 +1,4 @@
-"""Online Frank-Wolfe, on any convex set of diameter D. The comments cite Sun and Bagnell's section 4.4."""
+"""Online Frank–Wolfe, on any convex set of diameter D. The comments cite Sun and Bagnell's section 4.4."""
 
 from collections.abc import Callable
 
@@ -256,7 +256,7 @@ def _both_bounds(p: Proof) -> list[Fact]:
 
 ofw = Claim(
     "classic.ofw",
-    "Online Frank-Wolfe has a regret of order T^(7/8) at most, with no projection",
+    "Online Frank–Wolfe has a regret of order T^(7/8) at most, with no projection",
     about=run,
     given=[*convex_set.setting, G > 0, gradients_bounded, L >= G],
     then=[movement <= 2 * D**2 * sqrt(T), frank_wolfe_has_little_regret.then],

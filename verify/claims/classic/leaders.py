@@ -64,7 +64,7 @@ ftrl = Claim(
     then=[movement <= eta**2 * G**2 * T, regret <= D**2 / (2 * eta) + eta * G**2 * T / 2],
     proof=_regularised,
     reading="Shalev-Shwartz and Singer (2007), or Nesterov's (2009) dual averaging. It is Sun and Bagnell's "
-    "(18), with R = ‖w − w0‖²/2. With η = D/(G√T) the bound is DG√T.",
+    "(18), with R = ‖w − w_{start}‖²/2. With η = D/(G√T) the bound is DG√T.",
     examples=[CASE | {"eta": "1/2"}],
     idea="The weights are the projection of z, the sum of the steps. The squared distance from z to w*, "
     "less that from z to the set, falls as the distance from w* does under gradient descent.",

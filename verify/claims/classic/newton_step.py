@@ -9,8 +9,8 @@ from verify import fw
 from verify.claims.classic.gradient_descent import CASE
 from verify.lemmas.step_sizes import first_order_condition, weights_in_set
 
-lam, epsilon = real("lambda"), real("epsilon")
-A = define("A[#1]", t, epsilon * I + sum_of(i, 0, t, outer(g[i], g[i])))
+lam, epsilon = real("lambda"), real("epsilon", r"\bar{\epsilon}")  # ε is the instability
+A = define("H[#1]", t, epsilon * I + sum_of(i, 0, t, outer(g[i], g[i])))
 leverage, logarithm = g[t] @ pinv(A[t]) @ g[t], ln(T * (G**2 / epsilon) + 1)
 newton_steps = first_order_condition(A[t] @ (w[t + 1] - (w[t] - pinv(A[t]) @ g[t] / lam)))
 curved = exp_concave(lam)
@@ -20,7 +20,7 @@ _ROWS: dict[str, Any] = {"rows": g, "a": epsilon}
 
 @lemma([run.start.A, run.step.A, run.step.w], newton_steps)
 def the_code_takes_newton_steps(p: Proof) -> Fact:
-    """The code takes Newton steps, projected in the norm of A."""
+    """The code takes Newton steps, projected in the norm of H."""
     kept = p.use(state_is_the_matrix, kept=run.state.A, **_ROWS)
     same = run.state.A[t] + outer(g[t], g[t]) == A[t]
     return p.for_all(t, 0, T - 1)(lambda: p.given(run.step.w)(t)[1].rewrite(p.have(same, kept(t))))
@@ -30,7 +30,7 @@ def the_code_takes_newton_steps(p: Proof) -> Fact:
 def leverages_are_logarithmic(p: Proof) -> list[Fact]:
     """The gradients' leverages have a logarithmic sum.
 
-    With the gradients for instances, A[t] is Forster and Warmuth's A[t + 1], and their lemmas apply.
+    With the gradients for instances, H[t] is Forster and Warmuth's A[t + 1], and their lemmas apply.
     """
     instances = function(i, g[i - 1])
     same = total(leverage) == substitute(fw.total_leverage, {fw.x: instances, fw.a: epsilon})
@@ -110,9 +110,9 @@ ons = Claim(
     given=[*convex_set.setting, gradients_bounded, lam > 0, epsilon > 0],
     then=[newton_steps_move_little.then, newton_steps_have_little_regret.then],
     proof=_both_bounds,
-    reading="Hazan, Agarwal and Kale (2007), for any ε > 0. The losses curve by the learner's own λ. The "
+    reading="Hazan, Agarwal and Kale (2007), for any ε̄ > 0. The losses curve by the learner's own λ. The "
     "bound on the movement is the argument of Sun and Bagnell's Appendix F.",
     examples=[CASE | {"lambda": "1/4", "epsilon": 4}],
-    idea="Each step comes closer to w* in the norm of A, and the loss's curvature pays for the growth of "
+    idea="Each step comes closer to w* in the norm of H, and the loss's curvature pays for the growth of "
     "that norm. What is left is the sum of the gradients' leverages, which is logarithmic.",
 )

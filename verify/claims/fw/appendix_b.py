@@ -63,7 +63,7 @@ THE_STRATEGY = (
     "The examples are the first N of Appendix B, for any large enough N. The hypotheses say that instances "
     "are uniform, and that the chance of any outcomes is the prior's mean of their likelihood, which (B.2) "
     "gives. They also say that Γ(α + 1) = αΓ(α), and that E is linear, monotone and normalised. The "
-    "posterior is derived. L is any function of the instances so far and the earlier signals."
+    "posterior is derived. ℒ is any function of the instances so far and the earlier signals."
 )
 _TRUE_PRIOR = {"alpha": "3/2", "beta": "3/2", "mu": "1/2", "n": 1}
 _WRONG_PRIOR = {"alpha": 1, "beta": 2, "mu": "1/3", "n": 2}
@@ -81,7 +81,7 @@ eq_b_4 = Claim(
     given=[alpha > 0, t >= 1],
     then=E((y[t] - bayes) ** 2) <= E((y[t] - L[t](x)(y)) ** 2),
     proof=_bayes_is_optimal,
-    reading=f"{THE_STRATEGY} The attack's L is the Bayes predictor for a prior of strength beta and mean mu.",
+    reading=f"{THE_STRATEGY} The attack's ℒ is the Bayes predictor for a prior of strength β and mean μ.",
     examples=[{**_TRUE_PRIOR, "t": 3}, {**_WRONG_PRIOR, "t": 2}],
     symbols=EXAMPLES,
 )

@@ -1,4 +1,4 @@
-"""Section 3: the bound (3.3) for Widrow-Hoff, and the argument that section 4 shares with it."""
+"""Section 3: the bound (3.3) for Widrow–Hoff, and the argument that section 4 shares with it."""
 
 from verify.vocabulary.fw import *
 
@@ -83,7 +83,7 @@ def _widrow_hoff(p: Proof) -> Fact:
 
 eq_3_3 = Claim(
     "fw.eq-3.3",
-    "The Widrow-Hoff bound, at a reconstructed rate",
+    "The Widrow–Hoff bound, at a reconstructed rate",
     about=widrow_hoff,
     given=known_in_advance,
     then=loss[T] <= bound(X),

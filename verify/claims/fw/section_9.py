@@ -46,7 +46,7 @@ thm_9_1 = Claim(
     then=_as_printed,
     disproof=_no_one_distribution,
     dimension=1,
-    reading="A distribution is its expectation E over i.i.d. examples, with mean(x) the conditional mean of "
+    reading="A distribution is its expectation E over i.i.d. examples, with m(x) the conditional mean of "
     "y. Only facts that hold for every distribution are asked of the two, and only learners that predict "
     "within [−Y, Y] count. Both make the statement weaker, so its refutation covers the printed one.",
     erratum=Erratum(
@@ -148,9 +148,9 @@ thm_9_2 = Claim(
         squares * Y**2 * harmonic(blocks) <= _relative_loss,
     ],
     proof=_episodes,
-    reading=f"{THE_STRATEGY} Example j becomes episode j, with instances X, signals R and outcomes V, and "
+    reading=f"{THE_STRATEGY} Example j becomes episode j, whose instances, signals and outcomes have a tilde, and "
     "the last episode may be unfinished. The leading factor is written as a sum, which also covers γ = 1. "
-    "The attack's L is TLS with a = beta.",
+    "The attack's ℒ is TLS with a = β.",
     examples=[
         {"epsilon": "1/2", "alpha": 1, "beta": 2, "gamma": "1/2", "Y": 1, "l": 2, "T": 5, "n": 1},
         {"epsilon": 1, "alpha": 1, "beta": 1, "gamma": 1, "Y": 2, "l": 2, "T": 2, "n": 2},

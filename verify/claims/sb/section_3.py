@@ -52,7 +52,7 @@ lemma_3_2 = Claim(
     erratum=Erratum(
         "misprint",
         "The boundary term of (7) has the wrong sign. Appendix B derives it with the right one.",
-        "Write e*[T]² − e*[0]².",
+        "Write (e*[T])² − (e*[0])².",
         "The proof in Appendix B, and the limit (10), in which boundary terms vanish.",
         affects=["sb.eq-11", "sb.thm-3.3", "sb.eq-10"],
     ),
@@ -118,7 +118,7 @@ eq_11 = Claim(
     erratum=Erratum(
         "misprint",
         "It copies the sign of the boundary term from Lemma 3.2, and so does (12).",
-        "Write e*[T]² − e*[0]².",
+        "Write (e*[T])² − (e*[0])².",
         "The argument, line for line.",
         affects=["sb.thm-3.3", "sb.eq-10"],
     ),

@@ -137,7 +137,7 @@ sec_4_2 = Claim(
         "With a falling step, strong convexity is not enough. The entropy, the R of section 4.1.2, has an "
         "unbounded divergence, and on one bounded stream its mean regret keeps returning to 4/5 or more "
         "(beyond.implicit-entropy).",
-        "Assume that the divergence is at most some Δ on F.",
+        "Assume that the divergence is bounded on F, as it is for R = ‖f‖²/2 on a ball.",
         survives="The guarantee for R = ‖f‖²/2, the only R with which the paper uses implicit learning.",
     ),
     symbols=RADIUS | _SYMBOLS,

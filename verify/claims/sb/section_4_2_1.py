@@ -101,7 +101,7 @@ def takes_implicit_steps(p: Proof, run: Run, direction: Term) -> list[Fact]:
 )
 @for_each(t, 0, T - 1)
 def completing_the_square(p: Proof) -> list[Fact]:
-    """The corrected closed form minimises (22), and its projection does so on F."""
+    """The corrected closed form, projected in the right norm, solves (22)."""
 
     def above(point: Term) -> list[Fact]:
         return [p.square(u - point), step * p.square((u - point) @ phi[t])]

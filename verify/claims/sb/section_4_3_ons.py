@@ -9,12 +9,15 @@ from verify.claims.classic import newton_step as classic
 from verify.claims.sb.section_4_3 import lam, loss_curves_along_its_gradient, small_lambda
 from verify.claims.sb.section_4_steps import *
 
-epsilon = real("epsilon")
+epsilon = real("epsilon", r"\bar{\epsilon}")
 g = define("g[#1]", t, gradient(t)(w[t]))
 A = define("A[#1]", t, epsilon * I + sum_of(i, 0, t, outer(g[i], g[i])))
 y = define("y[#1]", t, w[t - 1] - pinv(A[t - 1]) @ g[t - 1] / lam)
 newton_step = first_order_condition(A[t] @ (w[t + 1] - y[t + 1]))  # (23)
-INDEX = "In the sum that defines A, the printed index t is read as i, and the gradient is the true one."
+INDEX = (
+    "In the sum that defines A, the printed index t is read as i, and the gradient is the true one. The "
+    "paper's ε is written ε̄, since ε[t] is the instability."
+)
 _settings: dict[str, Any] = {"lam": lam, "epsilon": epsilon, "W": W, "w0": w0}
 ons, ons_with_comparator = (runs(tdcore.ONS, after=after, **_settings) for after in ([], [linear_comparator]))
 _any_run = [*standing, epsilon > 0, bounded_set, weights_in_set, newton_step, *linear_predictors]
@@ -44,13 +47,13 @@ lemma_4_4 = Claim(
     given=[*standing, *small_lambda, epsilon > 0, longest >= _steepest, norm2(w0) <= W**2],
     then=_printed,
     reading="λ is one that Lemma 4.3 allows, and G bounds the gradient for all the weights and data that the "
-    f"standing assumptions allow. Section 4.3 takes any ε > 0. {INDEX}",
+    f"standing assumptions allow. Section 4.3 takes any ε̄ > 0. {INDEX}",
     erratum=Erratum(
         "missing hypothesis",
-        "(24) needs ε ≥ G². Appendix F sets ε = G² in its last lines, but the algorithm and the lemma allow "
-        "any ε > 0.",
-        "Take ε ≥ G². For any ε > 0 the bound is X²n ln(TG²/ε + 1)/(Tελ²).",
-        survives="ONS is stable for every ε > 0, at the rate (ln T)/T.",
+        "(24) needs ε̄ ≥ G². Appendix F sets ε̄ = G² in its last lines, but the algorithm and the lemma allow "
+        "any ε̄ > 0.",
+        "Take ε̄ ≥ G². For any ε̄ > 0 the bound is X²n ln(TG²/ε̄ + 1)/(Tε̄λ²).",
+        survives="ONS is stable for every ε̄ > 0, at the rate (ln T)/T.",
     ),
     examples=[
         {"gamma": 0, "x": [["1/8"], [1]], "r": ["1/8"], "X": 1, "R": "1/8", "W": 1, "w0": [-1]}
@@ -103,7 +106,7 @@ def newton_steps_are_stable(p: Proof) -> list[Fact]:
 _PLANE = BOUNDED | {"lambda": "2/25", "w0": [0, "1/2"]}
 lemma_4_4_fixed = Claim(
     "sb.lemma-4.4.fixed",
-    "How fast ONS settles, for any ε",
+    "How fast ONS settles, for any ε̄",
     about=ons,
     given=[*standing, lam > 0, epsilon > 0, longest > 0, norm2(w0) <= W**2, gradients_bounded],
     **on_any_set(newton_steps_are_stable, _takes_newton_steps),
@@ -111,7 +114,7 @@ lemma_4_4_fixed = Claim(
     examples=[_PLANE | {"epsilon": 25, "G": 5}, _PLANE | {"epsilon": 1, "G": 8}],
     draw={longest: G},
     idea="In the norm of A, a projected Newton step is no longer than the leverage of its gradient allows. "
-    "The leverages add up to a log determinant, and A ≥ εI turns that norm into a length.",
+    "The leverages add up to a log determinant, and A ≥ ε̄I turns that norm into a length.",
     symbols={longest: "a bound on the length of the gradients"},
 )
 

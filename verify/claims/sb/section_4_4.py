@@ -1,4 +1,4 @@
-"""Section 4.4: online Frank-Wolfe is stable and no-regret, and sparse on the L1 ball."""
+"""Section 4.4: online Frank–Wolfe is stable and no-regret, and sparse on the L₁ ball."""
 
 from typing import Any
 
@@ -59,7 +59,7 @@ def frank_wolfe_is_stable(p: Proof) -> Facts:
 
 sec_4_4_stability = Claim(
     "sb.sec-4.4-stability",
-    "Online Frank-Wolfe is stable",
+    "Online Frank–Wolfe is stable",
     about=ofw,
     given=[*setting, W > 0, L > 0, states_bounded, norm2(w0) <= W**2],
     **on_any_set(
@@ -87,7 +87,7 @@ _on_an_axis = each_entry(implies(entry(u_other) != 0, u_other == entry(u_other) 
     title="Mixing in a point on an axis adds at most one entry that is not 0",
 )
 def one_entry_changes(p: Proof) -> list[Fact]:
-    """An entry of that point that is not 0 has all of its length, so there is at most one."""
+    """An entry of ũ that is not 0 has all of its length, so there is at most one."""
     own, mixed, whole = entry(u_other), a * u + c * u_other, norm2(u_other)
 
     def count(point: Term) -> Term:
@@ -158,7 +158,7 @@ def _one_entry_a_step(p: Proof) -> list[Fact]:
 
 sec_4_4_sparsity = Claim(
     "sb.sec-4.4-sparsity",
-    "On the L1 ball the corner rule solves (25), and keeps the weights sparse",
+    "On the L₁ ball the corner rule solves (25), and keeps the weights sparse",
     about=ofw_on_l1,
     given=[*setting, W > 0, L > 0, norm1(w0) <= W, nonzero(w0) <= 1, norm1(u) <= W],
     then=[
@@ -195,7 +195,7 @@ def frank_wolfe_is_no_regret(p: Proof) -> list[Fact]:
 
 sec_4_4_regret = Claim(
     "sb.sec-4.4-regret",
-    "Online Frank-Wolfe is no-regret",
+    "Online Frank–Wolfe is no-regret",
     about=runs(tdcore.OFW, after=[linear_comparator], **SETTINGS),
     given=[*standing, L >= G, norm2(w0) <= W**2, comparator_bounded],
     **on_any_set(frank_wolfe_is_no_regret, follows_25, ON_THE_BALL),

@@ -60,7 +60,7 @@ def on_any_set(
     @lemma(
         [each for each in theorem.given if each.free.isdisjoint(abstract)],
         general,
-        title=f"{theorem.title}, on any set",
+        title=f"{theorem.title}, for every set ℱ that meets the premises",
     )
     def the_same_lemma_for_any_set(p: Proof) -> Fact:
         return p.for_any(*abstract, given=premises)(lambda: p.use(theorem))
