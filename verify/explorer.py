@@ -178,7 +178,7 @@ within_budget = Claim(
     given=[*sb.setting, budget >= 0, last**2 <= amplitude**2, sb.instability <= budget * T],
     then=sb.error <= ceiling,
     proof=_within_budget,
-    reading="The instabilities ε[t], which a case calls `jump`, and the last error fix a sequence with b = 0.",
+    reading="The instabilities ε[t] (`jump` in a case) and the last error fix a sequence with b = 0.",
     draw={jump: function(t, jump[t] * _spend)},
 )
 

@@ -8,7 +8,7 @@ from verify.lemmas.limits import dominated, eta, every_horizon, part_of, slack_v
 from verify.lemmas.words import *
 from verify.sb import *
 
-q, limit, steps = real("q"), real("limit"), index("T", "a sum over t")
+q, limit, steps = real("q"), real("limit"), integer("steps")
 E = define("E[P]", [], P + R / (1 - gamma))  # no prediction error is larger
 bounded = [outcomes_bounded, *predictions_bounded]
 standing = always(recurrence, *bounded)  # what section 2.1 assumes of an endless run

@@ -1,5 +1,6 @@
 """What the symbols of a statement stand for."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -148,9 +149,16 @@ def symbol_lines(
         else:
             plain.setdefault(each.sort, []).append(each)
     groups |= {f"any {_kind(sort, len(alike) > 1)}": alike for sort, alike in plain.items()}
+    letters = Counter(latex(each) for alike in groups.values() for each in alike)
+
+    def shown(each: Term) -> Term:
+        """A sequence that shares its letter, as the weights w_t do with a comparator w, keeps its index."""
+        is_sequence = isinstance(each.sort, tuple) and each.sort[0] == INT
+        return each[fw.t] if is_sequence and letters[latex(each)] > 1 else each
+
     lines = [
         Line(
-            [*joined(([each] for each in alike), ", "), f": {words}"],
+            [*joined(([shown(each)] for each in alike), ", "), f": {words}"],
             defines=() if words.startswith("any ") else alike,
         )
         for words, alike in groups.items()

@@ -135,7 +135,7 @@ mixing = Claim(
     then=[E(total_leverage) <= _leverages, E(relative_loss) <= _factor * _leverages],
     proof=_on_average,
     reading="Not in the papers. The hypothesis is that, among x[j], x[j − τ], …, swapping x[j] with another "
-    "moves the law of a class by at most δ in total variation. With τ = 1 and δ = 0 this is Corollary 6.2. If a "
+    "moves their law by at most δ in total variation. With τ = 1 and δ = 0 this is Corollary 6.2. If a "
     "stationary chain is within β of its stationary law after τ steps, a coupling gives δ ≤ 2βT/τ, so with "
     "geometric mixing τ of order ln T gives n ln²T. That coupling is not checked. The laws of E are "
     "hypotheses, as in fw.cor-6.2. The attack draws from a chain on m states, with the odds `stay` of not "
@@ -144,5 +144,5 @@ mixing = Claim(
     idea="A trial's leverage is at most its leverage among the trials τ, 2τ, … before it. Those are "
     "nearly exchangeable, so their leverages are nearly alike in expectation, and they add up to at "
     "most n.",
-    symbols={tau: "the spacing of the trials in a class", delta: "the most that a swap moves the law of a class"},
+    symbols={tau: "the spacing of the trials in a class", delta: "the most that a swap moves the law"},
 )

@@ -55,7 +55,7 @@ _progress, _difference = 2 * own * (own - other) - length * own**2, (1 + theta) 
     2 * _difference * (_difference - other) <= (1 + 30 * kappa) * _progress + 32 * kappa * other**2,
 )
 def short_steps_cost_little(p: Proof) -> Facts:
-    """A short step's progress bounds the linearised regret of the error (1 + θ)b, up to a share of order κ."""
+    """A short step's progress bounds the linearised regret of (1 + θ)b, up to a share of order κ."""
     above, below, small = map(p.given, (theta <= 2 * kappa, -2 * kappa <= theta, kappa <= Fraction(1, 8)))
     linear = [above * own**2, p.given(length <= 4 * kappa) * own**2]
     quadratic = p.have(theta**2 <= kappa / 2, above * below, small * kappa) * own**2

@@ -10,7 +10,9 @@ from tdcore.bellman import sequences
 from verify.claims.beyond.block_examples import played
 from verify.claims.beyond.td_loss import CONJECTURE
 
-phase = recursive("phase[#1]", 0, 0, lambda _, before: cases(before == 2, 0, before + 1), r"\mathrm{phase}(#1)")
+phase = recursive(
+    "phase[#1]", 0, 0, lambda _, before: cases(before == 2, 0, before + 1), r"\mathrm{phase}(#1)"
+)
 one, two = unit(1), unit(2)
 reach = absolute(w_star @ one) + absolute(w_star @ two)
 

@@ -100,8 +100,8 @@ data_dependent = Claim(
     given=[*standing, close],
     then=regret <= delta * norm2(w0 - w_star) / (2 * eta) + (D_inf**2 / (2 * eta) + eta) * columns[T],
     proof=_regret,
-    reading=f"{SOURCE}, Theorem 5, for the mirror descent form, with a term for δ > 0. With η = D_{∞}/√2 and "
-    "δ → 0 the bound is √2 D_{∞} Σ_i ‖g_{1:T,i}‖, their Corollary 6.",
+    reading=f"{SOURCE}, Theorem 5, for the mirror descent form, with a term for δ > 0. With η = D_{{∞}}/√2 "
+    "and δ → 0 the bound is √2 D_{∞} Σ_i ‖g_{1:T,i}‖, their Corollary 6.",
     examples=[CASE | {"D_inf": 2}],
     idea="Each coordinate runs gradient descent with its own falling step. A squared gradient, divided by "
     "the root of the squares so far, is at most twice the growth of that root, so the costs "

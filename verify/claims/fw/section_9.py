@@ -148,7 +148,7 @@ thm_9_2 = Claim(
         squares * Y**2 * harmonic(blocks) <= _relative_loss,
     ],
     proof=_episodes,
-    reading=f"{THE_STRATEGY} Example j becomes episode j, whose instances, signals and outcomes have a tilde, and "
+    reading=f"{THE_STRATEGY} Example j becomes episode j, with a tilde on its quantities, and "
     "the last episode may be unfinished. The leading factor is written as a sum, which also covers γ = 1. "
     "The attack's ℒ is TLS with a = β.",
     examples=[
