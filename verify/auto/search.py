@@ -30,6 +30,7 @@ from verify.proof.normal import ATOMS, normal
 from verify.proof.terms import term
 
 MOST_CASES = 64
+CIRCULAR = NotFound("rewriting by the equations does not end")
 _RICH = Plan(thorough=True, rich=True)
 PLANS = (
     Plan(),
@@ -90,6 +91,8 @@ class Search:
                 return self._argument(setting, self.plans)
         except (NotFound, Stopped) as error:
             raise NotFound(self._explanation(setting, error)) from None
+        except RecursionError:
+            raise NotFound(self._explanation(setting, CIRCULAR)) from None
 
     def _explanation(self, setting: Setting, error: Exception) -> str:
         lines = [f"found no proof of {setting.goal!s:.300}: {error}"]
@@ -122,7 +125,7 @@ class Search:
                 log.debug("tried %s: %s", plan, error)
                 self._tried[plan] = horizon.terms(plan), error
             except RecursionError:
-                self._tried[plan] = horizon.terms(plan), NotFound("rewriting by the equations does not end")
+                self._tried[plan] = horizon.terms(plan), CIRCULAR
         raise NotFound("no family of potentials gave one")
 
     def _both(self, setting: Setting, condition: Term, plans: list[Plan], failed: list[Plan]) -> Cases:
