@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -37,6 +37,8 @@ def run_one(learner: Learner, stream: Stream, record: Record, guard: bool, long:
     """`run`, where `long` says that this is one of enough runs to repay compiling for their n."""
     if not (isinstance(learner, Learner) and isinstance(stream, Stream)):
         raise InputError("run takes a learner and then a stream, as in run(TLS(), Stream(x, r, gamma))")
+    if isinstance(record, Collection) and not set(record) <= set(TRACES):
+        raise InputError(f"record is True, or a list of names among {', '.join(TRACES)}, not {record!r}")
     kind = widened(stream.arithmetic, parameters(learner))
     if kind is FRACTION:  # gmpy2's rationals are many times faster
         result = run(learner, stream.to(EXACT), record=record)

@@ -82,6 +82,12 @@ def test_a_sparse_stream_gives_the_digits_of_a_dense_one(form, monkeypatch):
     assert list(run(TD(), kept.to("exact")).predictions) == list(run(TD(), dense.to("exact")).predictions)
 
 
+@pytest.mark.parametrize("record", ["weights", ["weight"]])
+def test_a_misspelt_trace_is_refused(record):
+    with pytest.raises(InputError, match="record is True, or a list of names"):
+        run(TD(), Stream([[1.0]], [1.0], 0.5), record=record)
+
+
 def test_tile_coding_that_would_not_fit_written_out():
     x, r = tiles(30_000, 10_000), np.cos(np.arange(30_000))
     stream, w, expected, active = Stream(x, r, 0.9), np.zeros(10_000), [], x.indices.reshape(-1, 8)

@@ -73,6 +73,7 @@ class Step:
     """
 
     def __init__(self, situation: Situation, columns: Sequence[Term], thorough: bool) -> None:
+        check_time()  # each case is a step, and there may be many
         self.situation, self.columns, self.thorough = situation.ready, columns, thorough
         for known, entry, size in situation.two_valued() if thorough else ():
             if known in situation.central and number(situation.reduced(entry)) is None:

@@ -1,5 +1,6 @@
 """The words that statements are written in: symbols, definitions and the usual abbreviations."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -109,6 +110,7 @@ def define(
     shown = (parameters,) if isinstance(parameters, Term) else tuple(parameters)
     uses = tuple(each for each in variables_of(term(body)) if each not in set(shown))
     default = text.replace("_", r"\_").replace("[", "_{").replace("]", "}")
+    default = re.sub(r"^[a-z]{3,}", r"\\mathrm{\g<0>}", default)  # a word, and no product of letters
     definition = Definition(text, latex or default, shown, uses, term(body), compute, shortcut)
     result = definition.at(*shown)
     for each in reversed(shown):

@@ -1,4 +1,4 @@
-"""The signs σ[t] = (−1)^⌊√t⌋, in blocks of length 1, 3, 5, ... They seldom change, yet average to zero."""
+"""The signs σ[t] = (−1)^⌊√t⌋, in blocks of odd lengths. They seldom change, yet average to zero."""
 
 from verify.lemmas.clipping import product_of_bounded
 from verify.lemmas.prediction_errors import summed
@@ -8,7 +8,7 @@ from verify.sb import *
 alpha, beta, c, j, m = real("alpha"), real("beta"), real("c"), integer("j"), integer("m")
 g = symbol("g", (INT, REAL))
 
-block = define("block[#1]", t, floor(sqrt(t)), r"\lfloor\sqrt{#1}\rfloor")
+block = define("block[#1]", t, floor(sqrt(t)))
 sigma = define("σ[#1]", t, power(-1, floor(sqrt(t))), r"\sigma_{#1}")
 wave = power(-1, t)
 switch = (sigma[t + 1] - sigma[t]) ** 2

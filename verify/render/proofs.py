@@ -130,9 +130,12 @@ class _Writer:
         values = [(old, self.formula(new)) for old, new in ground.values if text(old) != text(new)]
         if values:
             parts += [" with ", *joined(([old, " := ", new] for old, new in values), ", ")]
-        for (before, _), (word, by) in pairwise([("", None), *ground.how[said:]]):
+        for k, (word, by) in enumerate(how := ground.how[said:]):
             pause = word in ("which gives", "for") or len(parts) > 1 or isinstance(source, Term)
-            parts += [", then " if before == word == "at" else f"{',' * pause} {word} ", self.formula(by)]
+            parts += [
+                ", then " if k and how[k - 1][0] == word == "at" else f"{',' * pause} {word} ",
+                self.formula(by),
+            ]
         return parts
 
     def opened(self, grounds: Iterable[Ground]) -> Iterator[Ground]:
