@@ -8,11 +8,12 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from tdcore import InputError, Stream, Vovk
 from verify import Claim, check
 from verify.claims import built_in
-from verify.figures import Chapter, graph, side_by_side, typical, worst
+from verify.figures import Chapter, graph, overview, side_by_side, typical, worst
 from verify.figures.chapters import as_declared
 from verify.figures.least_squares import discount, upper_bound
 from verify.figures.losses import race
@@ -22,6 +23,8 @@ from verify.language.printing import latex
 from verify.render.cards import card, prose
 from verify.render.typeset import chains, inline
 from verify.statements.display import as_latex
+from verify.statements.witness import judge
+from verify.support.style import described
 
 ONES = Stream([[1.0], [1.0]], [1.0, 1.0], 0)
 
@@ -59,6 +62,38 @@ def test_a_figure_says_what_it_shows_and_fits_a_phone():
     figure.draw_without_rendering()
     inches = figure.get_tightbbox().width
     assert 9 / 72 * 360 / inches > 8.5  # the pixels of the smallest type
+
+
+@pytest.mark.parametrize(
+    ("source", "caption"),
+    [
+        (r"$(1-\gamma)^2 \sum e_t^2$ and $f^*$", "(1−γ)² ∑ eₜ² and f*"),
+        (r"$2\ell - 1$, $x_{t+1}^\top A^{-1}$, $\|w\|$", "2ℓ − 1, xₜ₊₁ᵀ A⁻¹, ‖w‖"),
+        (r"$A_T$ and $\gamma^{T - q}$", "A_T and γ^(T−q)"),  # Unicode has no small letters for these
+        ("3.2e+03, -1e-07 and 5e+10 in Table-2", "3.2×10³, -1×10⁻⁷ and 5×10¹⁰ in Table-2"),
+        (r"48% of \$5 & \$6 in my_log", "48% of $5 & $6 in my_log"),
+    ],
+)
+def test_a_caption_is_spelt_without_tex(source, caption):
+    assert described(Figure(), source).get_label() == caption
+
+
+def test_a_caption_names_every_curve_and_keeps_a_label_as_given():
+    case = typical("fw.thm-3.2-i", ONES, "$1 to $2", a=1)
+    caption = side_by_side(case, left="loss", right="bound", also={r"$\gamma$": gamma}).get_label()
+    assert "loss; bound; γ. $1 to $2: at T = 2" in caption
+
+
+def test_the_column_of_ratios_holds_no_kind_of_erratum():
+    (row,) = (each for each in overview.by_chapter(check("sb.app-a")).source.splitlines() if "<td>" in each)
+    *_, subject, ratio = (re.sub("<.*?>", "", each) for each in row.split("<td>"))
+    assert subject.endswith("(misprint)") and not ratio
+
+
+def test_a_case_is_shown_in_the_symbols_of_its_claim():
+    step = real("step", r"\mu")
+    case = judge(Claim("my.short", then=step <= 1), {"step": 2})
+    assert case._repr_markdown_().startswith(r"$\mu = 2$,")
 
 
 @pytest.mark.parametrize(

@@ -104,9 +104,8 @@ def noise_trials(results: Mapping[str, Mapping[float, Contest]], size: Size) -> 
         ax.set_xticks(range(len(levels)), [f"{level:g}" for level in levels])
     contests = [each for levels in results.values() for each in levels.values()]
     worst = "; ".join(f"{m}: {max(c.final(m).max() for c in contests):.3g}" for m in contests[0].scores)
-    return with_legend(
-        figure, alt=f"Each trial's loss over the best, by level of noise. The worst are {worst}."
-    )
+    alt = f"Each trial's loss over the best, by level of noise. The worst are {worst}."
+    return with_legend(figure, alt=alt, markerscale=5)
 
 
 def bound_and_loss(rows: Sequence[Tightness]) -> Figure:

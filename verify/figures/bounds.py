@@ -123,7 +123,7 @@ def endings(cases: Sequence[Sides]) -> str:
     return " ".join(
         f"{each.label}: at T = {each.rows[-1]} the sides are {each.left[-1]:.3g} and {each.right[-1]:.3g}."
         for each in cases
-    )
+    ).replace("$", r"\$")
 
 
 def side_by_side(
@@ -153,4 +153,5 @@ def side_by_side(
             ax.set_yscale("log", nonpositive="mask")
         else:
             ax.axhline(0, color="0.8", linewidth=0.8, zorder=0)
-    return with_legend(figure, alt=f"Two curves against the horizon T: {left}, and {right}. {endings(cases)}")
+    names = "; ".join([left, right, *(also or {})])
+    return with_legend(figure, alt=f"Against the horizon T: {names}. {endings(cases)}")

@@ -45,10 +45,13 @@ def tally(verdicts: Sequence[Verdict]) -> Shown:
     return _table("The count of each verdict", [_row("", *COLOURS, tag="th"), *rows], "tally")
 
 
+def _subject(verdict: Verdict) -> str:
+    erratum = verdict.claim.erratum
+    return escape(verdict.claim.title) + (f" <i>({erratum.kind})</i>" if erratum else "")
+
+
 def _closeness(verdict: Verdict) -> str:
-    if erratum := verdict.claim.erratum:
-        return erratum.kind
-    ratio = verdict.findings.ratio
+    ratio = None if verdict.claim.erratum else verdict.findings.ratio
     return searched("" if ratio is None or ratio < 0 else f'<meter value="{ratio:.2f}"></meter> {ratio:.2f}')
 
 
@@ -58,7 +61,7 @@ def by_chapter(verdicts: Sequence[Verdict]) -> Shown:
     for name, (title, _) in CHAPTERS.items():
         rows.append(f'<tr><th colspan="3"><a href="{name}.ipynb">{title}</a></th><th>closest ratio</th></tr>')
         rows += [
-            _row(link(each.id), badge(each), escape(each.claim.title), _closeness(each))
+            _row(link(each.id), badge(each), _subject(each), _closeness(each))
             for each in _without_cautions(verdicts)
             if home(each.id) == name
         ]

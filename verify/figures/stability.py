@@ -90,6 +90,7 @@ def rate(
 
 def against_bounds(*rates: Rate) -> Figure:
     figure, axes = panels(*(each.label for each in rates), height=2.7, xlabel="horizon $T$", xscale="log")
+    ends = []
     for ax, each in zip(axes, rates, strict=True):
         horizons, measured, negative = each.horizons, each.measured, each.measured < 0
         ax.plot(horizons, np.abs(measured), "o-", color=BLUE, markersize=4, label="measured")
@@ -98,9 +99,7 @@ def against_bounds(*rates: Rate) -> Figure:
             ax.plot(horizons[negative], -measured[negative], "o", **hollow)
         ax.plot(horizons, each.bound, "--", color=RED, label="bound")
         ax.set(yscale="log")
-    ends = [
-        f"{each.label}: {last_values({'measured': each.measured, 'its bound': each.bound})}" for each in rates
-    ]
+        ends.append(last_values({each.label.replace("\n", " in "): measured, "its bound": each.bound}))
     return with_legend(figure, alt=f"Means and their bounds against the horizon T. {' '.join(ends)}")
 
 

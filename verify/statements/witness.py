@@ -3,7 +3,7 @@
 import json
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 from tdcore import InputError
 from tdcore.numbers.rationals import parse_exact
 from verify.evaluation import Enclosures
-from verify.language import name_of, real
+from verify.language import name_of
 from verify.language.printing import latex
 from verify.proof.terms import INT
 from verify.statements.assessment import Assessment, assess, bind
@@ -45,6 +45,7 @@ class Case:
     scale: Fraction
     values: Values
     assessment: Assessment
+    symbols: dict[str, str] = field(repr=False, compare=False)  # the LaTeX of each variable
 
     @property
     def left(self) -> Any:
@@ -76,10 +77,14 @@ class Case:
         return {"format": FORMAT, "claim": self.claim, "scale": str(self.scale), "values": values}
 
     def _repr_latex_(self) -> str:
-        shown = {latex(real(name)): value for name, value in self.values.items()}
+        shown = {self.symbols.get(name, name): value for name, value in self.values.items()}
         if self.left is not None:
             shown |= {r"\text{left}": self.left, r"\text{right}": self.right}
         return "$" + r",\quad ".join(f"{name} = {as_latex(value)}" for name, value in shown.items()) + "$"
+
+    def _repr_markdown_(self) -> str:
+        """A formula for each value, so that the line can wrap."""
+        return self._repr_latex_().replace(r",\quad ", "$,&ensp;$")
 
     def sides(self) -> str:
         """The comparison that the case comes down to, in words."""
@@ -107,7 +112,8 @@ def judge(claim: Claim, values: Values, **options: Any) -> Case:
             value = bind(claim, rest, Enclosures())
             if value.n == whole.n and all(value(each) == whole(each) for each in integers):
                 exact = rest
-    return Case(claim.id, claim.scale, exact, assess(claim, exact, **options))
+    symbols = {name_of(each): latex(each) for each in claim.inputs}
+    return Case(claim.id, claim.scale, exact, assess(claim, exact, **options), symbols)
 
 
 def check_size(horizon: int, n: int) -> None:

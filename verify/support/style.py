@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
+from pylatexenc.latex2text import LatexNodes2Text
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -17,6 +18,10 @@ LEGEND: dict[str, Any] = {"frameon": False, "fontsize": 9}
 # A phone shows this many inches in 360 pixels, so a point of type is about a pixel there.
 WIDTH, DPI = 5.2, 125
 LETTERS = 11.5  # of a title, in an inch of a panel's share of the width
+_SCRIPTS = {
+    "^": dict(zip("0123456789+-*⊤Tn", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻*ᵀᵀⁿ", strict=True)),
+    "_": dict(zip("0123456789+-ijknst", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₙₛₜ", strict=True)),
+}
 
 
 def dress(ax: Any, title: str, **settings: Any) -> None:
@@ -57,13 +62,14 @@ def panels(
     return described(figure, f"A plot: {'; '.join(titles)}."), axes  # until its maker says more
 
 
-def with_legend(figure: Figure, columns: int = 4, alt: str = "") -> Figure:
+def with_legend(figure: Figure, columns: int = 4, alt: str = "", **style: Any) -> Figure:
     """Put one legend under the figure, with each label once, in as many of the `columns` as fit."""
+    style = LEGEND | style
     lines = {
         label: line for ax in figure.axes for line, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
     for fitting in range(columns, 0, -1):
-        legend = figure.legend(lines.values(), lines, loc="outside lower center", ncols=fitting, **LEGEND)
+        legend = figure.legend(lines.values(), lines, loc="outside lower center", ncols=fitting, **style)
         if fitting == 1 or legend.get_window_extent().width <= figure.bbox.width:
             break
         legend.remove()
@@ -71,12 +77,31 @@ def with_legend(figure: Figure, columns: int = 4, alt: str = "") -> Figure:
     return described(figure, alt) if alt else figure
 
 
+def _script(found: re.Match[str]) -> str:
+    """An index or an exponent in small letters, if Unicode has them all."""
+    mark, letters = found[1], found[2].strip("{}").replace(" ", "")
+    if set(letters) <= _SCRIPTS[mark].keys():
+        return "".join(_SCRIPTS[mark][each] for each in letters)
+    return f"{mark}({letters})" if letters[1:] else mark + letters
+
+
+def _spelt(words: str) -> str:
+    """Words with their $mathematics$, and their numbers such as 3.2e+03, in Unicode."""
+    words = re.sub(r"(?<=\d)e\+?(-?)0?(\d+)\b", r"×$10^{\1\2}$", words)
+    parts = re.split(r"(?<!\\)\$(.+?)(?<!\\)\$", words)
+    reader = LatexNodes2Text(keep_braced_groups=True, strict_latex_spaces="based-on-source")
+    for i in range(1, len(parts), 2):
+        glyphs = reader.latex_to_text(parts[i].replace(r"\|", "‖"))
+        parts[i] = re.sub("[{}]", "", re.sub(r"([_^])(\{.*?\}|.)", _script, glyphs)).replace("-", "−")
+    return " ".join("".join(parts).replace(r"\$", "$").split())
+
+
 def described(figure: Figure, alt: str) -> Figure:
-    """Say what the figure shows, for a reader who cannot see it.
+    """Say what the figure shows, for a reader who cannot see it. On paper this is its caption.
 
     The text is the figure's label, and a notebook stores it as the `alt` in the image's metadata.
     """
-    alt = " ".join(re.sub(r"[$\\{}]|\^(?=\*)", "", alt).split())
+    alt = _spelt(alt)
     figure.set_label(alt)
     vars(figure)["_repr_mimebundle_"] = partial(_alt_metadata, alt)
     return figure
