@@ -3,15 +3,17 @@
 import html
 import random
 import re
+import sys
 from fractions import Fraction
 from itertools import combinations
+from types import ModuleType
 
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
 from tdcore import InputError, Stream, Vovk
-from verify import Claim, check
+from verify import Claim, check, lemma
 from verify.claims import built_in
 from verify.figures import Chapter, graph, overview, side_by_side, typical, worst
 from verify.figures.chapters import as_declared
@@ -20,7 +22,7 @@ from verify.figures.losses import race
 from verify.fw import A, gamma, t, x
 from verify.language import pinv, real
 from verify.language.printing import latex
-from verify.render.cards import card, prose
+from verify.render.cards import card, lemma_card, nowhere, prose
 from verify.render.typeset import chains, inline
 from verify.statements.display import as_latex
 from verify.statements.witness import judge
@@ -118,6 +120,16 @@ def test_a_card_shows_a_witness_that_can_be_checked_by_hand():
     shown = card(check("sb.lemma-3.2")[0])
     assert "f^{*} = (0, 1)" in shown and "v = (0, 0)" in shown
     assert r"left side is $\tfrac{1}{4}$ and the right side is $-\tfrac{3}{4}$" in re.sub("<.*?>", "", shown)
+
+
+def test_a_lemma_written_in_a_notebook_has_a_card(monkeypatch):
+    def square(p):
+        """A square is not negative"""
+        return p.square(gamma)
+
+    monkeypatch.setitem(sys.modules, "notebook", ModuleType("notebook"))  # it has no file
+    square.__module__ = "notebook"
+    assert "A square is not negative" in lemma_card(lemma([], gamma**2 >= 0)(square), nowhere)
 
 
 def test_a_built_in_learner_goes_by_a_name_in_words():

@@ -349,7 +349,7 @@ def _hypotheses(lemma: Lemma, address: Address) -> tuple[list[Term], list[str]]:
 
 def _symbols_beside(lemma: Lemma) -> dict[Term, str]:
     """What the claims in its file say of its symbols, where they agree."""
-    file = sys.modules[lemma.proof.__module__].__file__
+    file = getattr(sys.modules.get(lemma.proof.__module__), "__file__", "")  # a notebook has none
     said = {
         pair for claim in built_in().values() if claim.origin[0] == file for pair in claim.symbols.items()
     }
