@@ -117,7 +117,7 @@ def test_a_chapter_refuses_bad_input_and_surprises():
 
 
 def test_a_card_shows_a_witness_that_can_be_checked_by_hand():
-    shown = card(check("sb.lemma-3.2")[0])
+    shown = " ".join(card(check("sb.lemma-3.2")[0]).split())
     assert "f^{*} = (0, 1)" in shown and "v = (0, 0)" in shown
     assert r"left side is $\tfrac{1}{4}$ and the right side is $-\tfrac{3}{4}$" in re.sub("<.*?>", "", shown)
 
