@@ -50,9 +50,9 @@ def _timing(job: Any) -> Timing:
 
 
 def _quickest(jobs: Sequence[Any], rounds: int) -> list[Timing]:
-    """The jobs take turns, and of each the run with the least processor time counts."""
+    """The jobs take turns, and of each the quickest run by the clock counts."""
     timings = [[_timing(job) for job in jobs] for _ in range(rounds)]
-    return [min(runs, key=lambda run: run.processor) for runs in zip(*timings, strict=True)]
+    return [min(runs, key=lambda run: run.seconds) for runs in zip(*timings, strict=True)]
 
 
 def _process(*arguments: Any, **environment: str) -> Any:
@@ -82,7 +82,7 @@ def commands(rounds: int, seed: int) -> Iterator[list[Any]]:
         rng = np.random.default_rng(seed)
         stream = Stream(rng.normal(size=(4000, 4)), rng.uniform(-1, 1, 4000), 0.9)
         fits = _quickest([partial(best_fixed, KernelOGD(W=W), stream) for W in (1, 100, 10_000)], 1)
-        slowest = max(fits, key=lambda fit: fit.processor)
+        slowest = max(fits, key=lambda fit: fit.seconds)
         yield [
             "A kernel learner's comparator, 4,000 states",
             *slowest.cells(),
@@ -104,7 +104,7 @@ def commands(rounds: int, seed: int) -> Iterator[list[Any]]:
     yield [
         "`check`",
         *check.cells(),
-        f"{count} claims, at {check.processor / count:.2f} processor seconds each",
+        f"{count} claims, at {check.seconds / count:.3f} seconds each",
     ]
 
     ratios = ", ".join(f"{beside_tuned_jax('tls', n, 5, seed):.1f}" for n in TLS_SIZES)
