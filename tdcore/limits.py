@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -38,12 +37,14 @@ def require_room(what: str, shape: tuple[int, ...], dtype: type) -> None:
         )
 
 
-def arrays_in(state: Any) -> Iterator[np.ndarray]:
+def arrays_in(state: Any) -> list[np.ndarray]:
+    found = []
     for entry in state:
         if isinstance(entry, np.ndarray):
-            yield entry
+            found.append(entry)
         elif isinstance(entry, tuple):
-            yield from arrays_in(entry)
+            found += arrays_in(entry)
+    return found
 
 
 def cost_of_bits(bits: float) -> float:

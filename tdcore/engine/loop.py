@@ -174,10 +174,10 @@ def data_of(stream: Stream, learner: Learner) -> tuple[Any, ...]:
 
 
 def all_finite(floats: tuple[Any, ...]) -> bool:
-    arrays = [*arrays_in(floats)]
-    small = np.concatenate([[0], *(each for each in arrays if each.size < LARGE_TABLE)], axis=None)
-    large = (each for each in arrays if each.size >= LARGE_TABLE)  # which are not copied
-    return bool(np.isfinite(small).all()) and all(np.isfinite(each).all() for each in large)
+    arrays = arrays_in(floats)
+    if sum([each.size for each in arrays]) < LARGE_TABLE:  # one call is quicker than many, and worth a copy
+        arrays = [np.concatenate([[0], *arrays], axis=None)]
+    return all(np.isfinite(each).all() for each in arrays)
 
 
 class _Converting:
