@@ -103,3 +103,13 @@ def test_the_latex_table_compiles_with_no_package(tmp_path):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert result.returncode == 0, result.stdout[-2000:]
     assert "fw.eq-2.1" in "".join(page.extract_text() for page in PdfReader(tmp_path / "paper.pdf").pages)
+
+
+def test_a_long_table_repeats_the_header_of_the_part_that_it_is_in(tmp_path):
+    parts = (
+        f"<tr><th>{name}</th><th>ratio</th></tr>" + "<tr><td>a</td><td>1</td></tr>" * count
+        for name, count in (("First", 3), ("Second", 120))
+    )
+    write_pdf({"index": f"<h1>Table</h1><table>{''.join(parts)}</table>"}, tmp_path, tmp_path / "table.pdf")
+    last = PdfReader(tmp_path / "table.pdf").pages[-1].extract_text()
+    assert "Second" in last and "First" not in last

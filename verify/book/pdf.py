@@ -237,14 +237,14 @@ class _Printer:
         spans = [[int(str(cell.get("colspan", "1"))) for cell in row] for row in rows]
         columns, cells = max(map(sum, spans), default=1), []
         for row, widths in zip(rows, spans, strict=True):
+            line = []
             for cell, width in zip(row, widths, strict=True):
                 body = self.all(cell.children)
-                cells.append(
-                    f"table.cell(colspan: {width})[{_call('strong', body) if cell.name == 'th' else body}]"
-                )
-            cells += ["[]"] * (columns - sum(widths))
-            if row is rows[0] and len(row) > 1 and all(cell.name == "th" for cell in row):
-                cells = [f"table.header({', '.join(cells)})"]  # it is repeated on each page
+                body = _call("strong", body) if cell.name == "th" else body
+                line.append(f"table.cell(colspan: {width})[{body}]")
+            line += ["[]"] * (columns - sum(widths))
+            is_header = len(row) > 1 and all(cell.name == "th" for cell in row)
+            cells += [f"table.header({', '.join(line)})"] if is_header else line  # each page repeats the last
         caption = _call("paragraph", self.all(tag.caption.children)) if tag.caption else ""
         return f"{caption}#table(columns: {columns}, {', '.join(cells)});"
 

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from html import escape
 
 from verify.figures import graph
 from verify.figures.chapters import CHAPTERS, Shown, address, home, link
-from verify.render.cards import badge, searched
+from verify.render.cards import badge, prose, searched
 from verify.verdict import Verdict
 
 SOURCES = {
@@ -47,7 +46,7 @@ def tally(verdicts: Sequence[Verdict]) -> Shown:
 
 def _subject(verdict: Verdict) -> str:
     erratum = verdict.claim.erratum
-    return escape(verdict.claim.title) + (f" <i>({erratum.kind})</i>" if erratum else "")
+    return prose(verdict.claim.title) + (f" <i>({erratum.kind})</i>" if erratum else "")
 
 
 def _closeness(verdict: Verdict) -> str:
@@ -74,14 +73,14 @@ def errata(verdicts: Sequence[Verdict]) -> Shown:
     for each in _without_cautions(verdicts):
         if erratum := each.claim.erratum:
             repair = f'<a href="{address(each.id + ".fixed")}">repaired</a>'
-            rows.append(_row(link(each.id), erratum.kind, escape(each.claim.title), repair))
+            rows.append(_row(link(each.id), erratum.kind, prose(each.claim.title), repair))
     return _table("The errata", rows)
 
 
 def cautions(verdicts: Sequence[Verdict]) -> Shown:
     """Each tempting misreading, with the claim that is true in its place. None is a fault of a paper."""
     rows = [
-        _row(link(each.id), link(f"{each.id}.fixed"), escape(each.claim.title))
+        _row(link(each.id), link(f"{each.id}.fixed"), prose(each.claim.title))
         for each in verdicts
         if each.is_caution
     ]

@@ -159,7 +159,7 @@ def symbol_lines(
     lines = [
         Line(
             [*joined(([shown(each)] for each in alike), ", "), f": {words}"],
-            defines=() if words.startswith("any ") else alike,
+            defines=() if words.startswith("any ") else [*map(shown, alike)],
         )
         for words, alike in groups.items()
     ]
