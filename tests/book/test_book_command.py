@@ -13,7 +13,7 @@ from pypdf import PdfReader
 
 from tdcore import InputError
 from verify.book import slider
-from verify.book.execute import NOTEBOOKS, assign, read
+from verify.book.execute import NOTEBOOKS, BookError, assign, execute_all, read
 from verify.book.pages import MANIFEST, write_book
 from verify.book.refresh import refresh
 from verify.cli import main
@@ -252,3 +252,16 @@ def test_sliders_change_their_plot_without_a_kernel(browser, built):
     assert image.get_attribute("src") == frames[5]
     assert page.locator(".tdverify-slider span").all_text_contents() == ["3", '<b>"']
     assert image.get_attribute("alt") == 'At slope = 3, label = <b>". A line that ends at 3.'
+
+
+def test_a_kernel_that_never_starts_is_tried_once_more(notebooks, monkeypatch):
+    calls = []
+
+    def no_answer(*arguments, **options):
+        calls.append(arguments)
+        raise RuntimeError("Kernel didn't respond in 60 seconds")
+
+    monkeypatch.setattr("papermill.execute_notebook", no_answer)
+    with pytest.raises(BookError, match="didn't respond"):
+        list(execute_all({notebooks / "index.ipynb": {}}, 1))
+    assert len(calls) == 2

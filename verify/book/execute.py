@@ -35,6 +35,8 @@ KERNEL_OPTIONS = [
     "--matplotlib=inline",  # whatever MPLBACKEND says
     "--IPKernelApp.exec_lines=from sys import exit, exit as quit",  # IPython's own stop a moment later
 ]
+# Jupyter picks free ports before the kernel binds them, so another process may take one. No cell has run.
+NEVER_STARTED = ("Kernel didn't respond", "Kernel died before replying")
 
 
 class BookError(Exception):
@@ -101,7 +103,7 @@ def execute_all(plan: Mapping[Path, Parameters], jobs: int) -> Iterator[tuple[Pa
     return run(delayed(_execute)(path, parameters) for path, parameters in plan.items())
 
 
-def _execute(path: Path, parameters: Parameters) -> tuple[Path, NotebookNode]:
+def _execute(path: Path, parameters: Parameters, tries: int = 2) -> tuple[Path, NotebookNode]:
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     with TemporaryDirectory() as folder:  # an installed copy may be read-only, and cells may write files
         executed = Path(folder, "executed.ipynb")
@@ -118,6 +120,8 @@ def _execute(path: Path, parameters: Parameters) -> tuple[Path, NotebookNode]:
                     request_save_on_cell_execute=False,
                 )
         except RuntimeError as error:  # the kernel died or never started
+            if tries > 1 and str(error).startswith(NEVER_STARTED):
+                return _execute(path, parameters, tries - 1)
             raise BookError(f"{path.name}: {error}") from None
         notebook = read(executed)
     for cell in notebook.cells:

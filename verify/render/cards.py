@@ -217,10 +217,12 @@ def _learner(run: Run) -> Iterator[str]:
         yield f"<p><i>{heading}:</i></p>{_list(lines)}"
 
 
-def _statement(claim: Claim) -> Iterator[str]:
+def _statement(claim: Claim, address: Address) -> Iterator[str]:
     learners = [run for run in claim.runs if run.follows]
     premises = [*map(inline, chains(claim.given))]
-    premises += [f"<i>with {prose(model.name)}</i>" for model in claim.models if model not in learners]
+    premises += [
+        f"<i>with {prose(model.name, address)}</i>" for model in claim.models if model not in learners
+    ]
     if premises:
         yield f"<p>{'<i>If</i> ' * bool(claim.given)}{',&ensp;'.join(premises)}</p>"
     for run in learners:
@@ -296,7 +298,7 @@ def card(verdict: Judgement, folded: bool = False, address: Address = nowhere) -
     reading = prose(claim.reading, address)
     in_words = [_paragraph("Reading", reading)] * bool(reading and _long_parts(claim))
     blocks = [_paragraph("Idea", prose(claim.idea, address))] * bool(claim.idea)
-    blocks += [*_statement(claim), *in_words, *_witness(verdict), *_erratum(verdict, address)]
+    blocks += [*_statement(claim, address), *in_words, *_witness(verdict), *_erratum(verdict, address)]
     if claim.missing:
         blocks.append(_paragraph("Missing step", prose(claim.missing, address)))
     definitions = _definitions(definitions_in([claim.statement]), claim.symbols)
