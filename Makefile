@@ -2,14 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: all test lint bench notebooks
+.PHONY: all test pytest lint bench notebooks
 
 all: .venv/has-book
 	$(BIN)/tdverify check
 	$(BIN)/tdverify book
 
 # The front page is run by tests/proof/test_claims.py, which already has every verdict.
-test: lint
+test: lint pytest
+
+pytest: .venv/has-test
 	$(BIN)/pytest -n auto --dist loadscope --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg tests notebooks --ignore notebooks/index.ipynb
 
 lint: .venv/has-test
@@ -28,7 +30,7 @@ notebooks: .venv/has-book
 
 # .venv/has-EXTRA records that the project and that extra are installed.
 .venv/has-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --editable ".[$*]"
 	touch $@
 
 $(BIN)/pip:
