@@ -256,6 +256,8 @@ def test_a_matrix_that_no_potential_has_is_named(monkeypatch):
     monkeypatch.setattr(tactic, "Search", partial(Search, plans=[Plan(), Plan(linear=True)]))
     failure = failure_of(bound("rls", fw.runs(InverseUpdate, outcomes=None), T >= 1, loss[T] <= 0))
     assert "No potential had s.P" in failure and "Error" not in failure
+    gram = bound("vovk", fw.runs(Vovk, a=a, outcomes=None), [T >= 1, a > 0], loss[T] <= 0)
+    assert "No potential had" not in failure_of(gram)
 
 
 @pytest.mark.parametrize("name", ["fw.thm-3.1", "fw.eq-4.1", "fw.eq-b.5"])

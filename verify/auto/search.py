@@ -103,8 +103,8 @@ class Search:
         lines += [
             f"This hypothesis could not be read, and was not used: {each!s:.200}" for each in self._unread
         ]
-        known = {each for gram in setting.grams for each in gram.at(setting.t).free}
-        matrices = [each for each in setting.states if each.sort == (INT, MATRIX) and each not in known]
+        own = (each for each in setting.states if each not in setting.derived)
+        matrices = [each for each in own if each.sort == (INT, MATRIX)]
         lines += [f"No potential had {each}, as it does not grow as aI + Σvv′ does." for each in matrices]
         return "\n  ".join(lines)
 
